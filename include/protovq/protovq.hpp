@@ -1,0 +1,3 @@
+// The whole library, except mpi.hpp.
+#pragma once
+namespace protovq {}
