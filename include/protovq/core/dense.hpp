@@ -1,0 +1,99 @@
+#pragma once
+
+// The dense-matrix operations. Each names the Eigen expression that it equals, and runs it on the widest vector unit.
+// Arguments of type `PaddedRows`, and all results, are panels (see scratch.hpp).
+
+#include <cstdint>
+#include <span>
+#include <type_traits>
+
+#include <protovq/core/samples.hpp>
+#include <protovq/core/scratch.hpp>
+#include <protovq/kernels/product.hpp>
+#include <protovq/kernels/softmax.hpp>
+
+namespace protovq {
+
+/// A Panel or a ConstPanel.
+template <class T, class Scalar>
+concept PaddedRows = std::same_as<T, Panel<Scalar>> || std::same_as<T, ConstPanel<Scalar>>;
+
+namespace detail {
+
+template <class Scalar>
+using AnyLayout = std::type_identity_t<Samples<Scalar>>;
+
+template <class T>
+kernels::Rows<const typename T::Scalar> input_rows(const T& matrix) {
+  return {matrix.data(), matrix.outerStride()};
+}
+
+template <Real Scalar>
+kernels::Rows<Scalar> output_rows(Panel<Scalar> panel) {
+  return {panel.data(), panel.outerStride()};
+}
+
+template <class Term, Real Scalar>
+void product(const Samples<Scalar>& a, kernels::Rows<const Scalar> b, const Panel<Scalar>& c, bool accumulate) {
+  const kernels::ProductOperands<Scalar> operands{a.strided(), b,        output_rows(c), a.rows(),
+                                                  a.cols(),    c.cols(), accumulate};
+  if (a.rows() == 1) {
+    kernels::dispatch<kernels::RowProduct<Term>>(operands);
+  } else {
+    kernels::dispatch<kernels::Product<Term>>(operands);
+  }
+}
+
+}  // namespace detail
+
+/// c = a * b
+template <Real Scalar, PaddedRows<Scalar> B>
+void multiply(const detail::AnyLayout<Scalar>& a, const B& b, const Panel<Scalar>& c) {
+  detail::product<kernels::Multiply>(a, detail::input_rows(b), c, false);
+}
+
+/// c += a * b
+template <Real Scalar, PaddedRows<Scalar> B>
+void add_product(const detail::AnyLayout<Scalar>& a, const B& b, const Panel<Scalar>& c) {
+  detail::product<kernels::Multiply>(a, detail::input_rows(b), c, true);
+}
+
+/// distances(i, k) = (x.row(i) - points.col(k).transpose()).squaredNorm(); note that the points are columns.
+template <Real Scalar, PaddedRows<Scalar> Points>
+void squared_distances(const detail::AnyLayout<Scalar>& x, const Points& points, const Panel<Scalar>& distances) {
+  detail::product<kernels::SquaredDifference>(x, detail::input_rows(points), distances, false);
+}
+
+/// to = from.transpose(), in `to`'s own storage.
+template <Real Scalar>
+void transpose_into(const detail::AnyLayout<Scalar>& from, PaddedMatrix<Scalar>& to) {
+  to.resize(from.cols(), from.rows());
+  from.transposed().copy_to(detail::output_rows(to.panel()));
+}
+
+/// Each row of `result` becomes the softmax of scale * values.row(i), with tails cut to exact zeros.
+/// `log_sums`, unless empty, gets the logarithm of each row's normaliser.
+template <Real Scalar, PaddedRows<Scalar> Values>
+void softmax(const Values& values, std::type_identity_t<Scalar> scale, const Panel<Scalar>& result,
+             std::type_identity_t<std::span<Scalar>> log_sums = {}) {
+  kernels::dispatch<kernels::Softmax>(kernels::SoftmaxOperands<Scalar>{detail::input_rows(values),
+                                                                       scale,
+                                                                       {nullptr, 0},
+                                                                       nullptr,
+                                                                       detail::output_rows(result),
+                                                                       log_sums.data(),
+                                                                       values.rows(),
+                                                                       values.cols()});
+}
+
+/// The same for scale * values.row(i) + offsets.row(offset_rows[i]).
+template <Real Scalar, PaddedRows<Scalar> Values, PaddedRows<Scalar> Offsets>
+void softmax(const Values& values, std::type_identity_t<Scalar> scale, const Offsets& offsets,
+             std::span<const std::int32_t> offset_rows, const Panel<Scalar>& result,
+             std::type_identity_t<std::span<Scalar>> log_sums = {}) {
+  kernels::dispatch<kernels::Softmax>(kernels::SoftmaxOperands<Scalar>{
+      detail::input_rows(values), scale, detail::input_rows(offsets), offset_rows.data(), detail::output_rows(result),
+      log_sums.data(), values.rows(), values.cols()});
+}
+
+}  // namespace protovq

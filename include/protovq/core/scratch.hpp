@@ -1,0 +1,156 @@
+#pragma once
+
+// Memory in the shape that kernels want: rows that start on a cache line and are padded to a whole number of them.
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <span>
+#include <vector>
+
+#include <protovq/core/types.hpp>
+#include <protovq/kernels/pack.hpp>
+
+namespace protovq {
+
+/// A view of a matrix with padded rows, which is an Eigen expression too. Kernels may overwrite the padding.
+template <class Scalar>
+using Panel = Eigen::Map<Matrix<Scalar>, Eigen::Unaligned, Eigen::OuterStride<>>;
+
+template <class Scalar>
+using ConstPanel = Eigen::Map<const Matrix<Scalar>, Eigen::Unaligned, Eigen::OuterStride<>>;
+
+/// The panel that starts at `data`.
+template <Real Scalar>
+Panel<Scalar> panel_at(Scalar* data, Index rows, Index cols) {
+  return {data, rows, cols, Eigen::OuterStride<>(kernels::padded<Scalar>(cols))};
+}
+
+template <Real Scalar>
+ConstPanel<Scalar> panel_at(const Scalar* data, Index rows, Index cols) {
+  return {data, rows, cols, Eigen::OuterStride<>(kernels::padded<Scalar>(cols))};
+}
+
+/// The read-only view of a panel.
+template <Real Scalar>
+ConstPanel<Scalar> read_only(const Panel<Scalar>& panel) {
+  return {panel.data(), panel.rows(), panel.cols(), Eigen::OuterStride<>(panel.outerStride())};
+}
+
+namespace detail {
+
+template <class T>
+struct CacheLineAllocator {
+  using value_type = T;
+  static constexpr std::align_val_t alignment{kernels::widest_bytes};
+
+  CacheLineAllocator() = default;
+  template <class Other>
+  CacheLineAllocator(const CacheLineAllocator<Other>& /*other*/) {}
+
+  T* allocate(std::size_t count) { return static_cast<T*>(::operator new(count * sizeof(T), alignment)); }
+  void deallocate(T* data, std::size_t /*count*/) { ::operator delete(data, alignment); }
+  bool operator==(const CacheLineAllocator&) const = default;
+};
+
+}  // namespace detail
+
+/// A std::vector that starts on a cache line.
+template <class T>
+using AlignedVector = std::vector<T, detail::CacheLineAllocator<T>>;
+
+/// A matrix that owns its padded rows. It starts as zeros.
+template <Real Scalar>
+class PaddedMatrix {
+ public:
+  PaddedMatrix() = default;
+  PaddedMatrix(Index rows, Index cols) { reset(rows, cols); }
+
+  template <DenseExpression T>
+  explicit PaddedMatrix(const T& values) : PaddedMatrix(values.rows(), values.cols()) {
+    panel() = values;
+  }
+
+  /// Takes a new shape and becomes zero.
+  void reset(Index rows, Index cols) {
+    rows_ = rows;
+    cols_ = cols;
+    values_.assign(detail::to_size(rows * kernels::padded<Scalar>(cols)), 0);
+  }
+
+  /// Becomes zero only if the shape is new.
+  void resize(Index rows, Index cols) {
+    if (rows != rows_ || cols != cols_) reset(rows, cols);
+  }
+
+  Index rows() const { return rows_; }
+  Index cols() const { return cols_; }
+  Panel<Scalar> panel() { return panel_at(values_.data(), rows_, cols_); }
+  ConstPanel<Scalar> panel() const { return panel_at(values_.data(), rows_, cols_); }
+
+  /// All rows with their padding.
+  std::span<Scalar> flat() { return values_; }
+  std::span<const Scalar> flat() const { return values_; }
+
+ private:
+  AlignedVector<Scalar> values_;
+  Index rows_ = 0;
+  Index cols_ = 0;
+};
+
+/// An arena for one thread's temporaries. After `release`, the same requests reuse the same memory.
+class Scratch {
+ public:
+  Scratch() = default;
+
+  /// Uses `buffer`, which starts on a cache line, before it turns to the heap.
+  explicit Scratch(std::span<std::byte> buffer) : buffer_(buffer), free_(buffer) {}
+
+  /// Room for `count` values, with arbitrary content.
+  template <class T>
+    requires std::is_trivial_v<T>
+  std::span<T> take(Index count) {
+    const std::size_t bytes = detail::to_size(kernels::padded<std::byte>(count * Index{sizeof(T)}));
+    while (free_.size() < bytes) {
+      if (next_slab_ == slabs_.size()) slabs_.emplace_back(std::max(bytes, smallest_slab));
+      free_ = slabs_[next_slab_++];
+    }
+    void* data = free_.data();
+    free_ = free_.subspan(bytes);
+    return {static_cast<T*>(data), detail::to_size(count)};
+  }
+
+  /// Room for a matrix, with arbitrary content.
+  template <Real Scalar>
+  Panel<Scalar> panel(Index rows, Index cols) {
+    return panel_at(take<Scalar>(rows * kernels::padded<Scalar>(cols)).data(), rows, cols);
+  }
+
+  /// Takes back everything that was handed out.
+  void release() {
+    free_ = buffer_;
+    next_slab_ = 0;
+  }
+
+ private:
+  static constexpr std::size_t smallest_slab = 1 << 15;
+
+  std::span<std::byte> buffer_;
+  std::span<std::byte> free_;
+  std::vector<AlignedVector<std::byte>> slabs_;
+  std::size_t next_slab_ = 0;
+};
+
+/// A Scratch whose first 64 kB are on the stack, for calls on one sample that must not allocate.
+class StackScratch : public Scratch {
+ public:
+  StackScratch() : Scratch({storage_, sizeof(storage_)}) {}
+  StackScratch(const StackScratch&) = delete;
+  StackScratch& operator=(const StackScratch&) = delete;
+
+ private:
+  alignas(kernels::widest_bytes) std::byte storage_[1 << 16];
+};
+
+}  // namespace protovq
