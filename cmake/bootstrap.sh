@@ -17,7 +17,7 @@ case $task in
     ./two_moons
     ;;
   test)
-    install_missing g++ make cmake libeigen3-dev catch2 git zlib1g-dev libstb-dev libcli11-dev
+    install_missing g++ make cmake libeigen3-dev catch2 git zlib1g-dev libstb-dev libcli11-dev libcsv-dev libicu-dev
     cmake -B build -DPROTOVQ_BUILD_TESTS=ON "$@"
     cmake --build build --parallel "$jobs"
     ctest --test-dir build --parallel "$jobs" --output-on-failure

@@ -3,9 +3,8 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
-#include <random>
 
-#include <Eigen/Core>
+#include <protovq/core/random.hpp>
 
 #include "labelled.hpp"
 
@@ -15,19 +14,15 @@ namespace support {
 /// and 1 alternate.
 template <class Scalar = float>
 Labelled<Scalar> two_moons(Eigen::Index samples, double noise, std::uint64_t seed) {
-  std::mt19937_64 engine(seed);
-  const auto uniform = [&] { return (static_cast<double>(engine() >> 11U) + 0.5) * 0x1p-53; };
+  protovq::Random random(seed);
   Labelled<Scalar> moons{Rows<Scalar>(samples, 2), {}};
   for (Eigen::Index i = 0; i < samples; ++i) {
     const bool lower = i % 2 == 1;
     const Eigen::Index place = i / 2;
     const Eigen::Index last = ((lower ? samples : samples + 1) / 2) - 1;
     const double angle = last > 0 ? std::numbers::pi * static_cast<double>(place) / static_cast<double>(last) : 0;
-    const double radius = noise * std::sqrt(-2 * std::log(uniform()));
-    const double direction = 2 * std::numbers::pi * uniform();
-    moons.X(i, 0) = static_cast<Scalar>((lower ? 1 - std::cos(angle) : std::cos(angle)) + radius * std::cos(direction));
-    moons.X(i, 1) =
-        static_cast<Scalar>((lower ? 0.5 - std::sin(angle) : std::sin(angle)) + radius * std::sin(direction));
+    moons.X(i, 0) = static_cast<Scalar>((lower ? 1 - std::cos(angle) : std::cos(angle)) + noise * random.normal());
+    moons.X(i, 1) = static_cast<Scalar>((lower ? 0.5 - std::sin(angle) : std::sin(angle)) + noise * random.normal());
     moons.y.push_back(lower ? 1 : 0);
   }
   return moons;
