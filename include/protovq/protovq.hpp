@@ -1,3 +1,5 @@
 // The whole library, except mpi.hpp.
 #pragma once
-namespace protovq {}
+
+#include <protovq/learners/lloyd.hpp>
+#include <protovq/models/codebook.hpp>

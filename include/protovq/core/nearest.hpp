@@ -1,0 +1,146 @@
+#pragma once
+
+// The exact nearest search. Nearest means the smallest ‖x - w‖² in double, and the lowest index among equals.
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <protovq/core/block_search.hpp>
+
+namespace protovq::detail {
+
+/// The fastest plan to search `rows` samples once.
+inline SearchPlan plan_for_one_pass(Index rows, Index prototypes, Index features) {
+  if (!SearchPlan::suits_codes(features) || prototypes <= 48 || rows < 1000) return {};
+  return {.coded = true, .group_size = 64, .neighbours = true};
+}
+
+/// The cost of searching one sample, in the unit of `Workers`.
+inline double search_cost(Index prototypes, Index features) {
+  return static_cast<double>(prototypes + 32) * static_cast<double>(features + 8);
+}
+
+/// One searched block of samples, as the visitor of `for_each_block` sees it.
+template <Real Scalar>
+struct SearchedBlock {
+  Index first;  ///< the row that the block starts at
+  Samples<Scalar> samples;
+  const PrototypeIndex<Scalar>& index;
+  const BlockSearch<Scalar>& search;
+  Scratch& scratch;
+
+  /// The nearest prototype of each row.
+  std::span<const Id> labels() const { return search.labels(); }
+
+  /// The squared distance from each row to it.
+  std::span<const double> squared_distances() const {
+    const std::span<double> distances = scratch.take<double>(samples.rows());
+    exact_distances(contiguous_rows(samples, scratch), index.prototypes(), labels(), distances.data());
+    return distances;
+  }
+};
+
+/// Checks and searches the samples block by block, and calls `visit(SearchedBlock)` on any of the workers.
+template <Real Scalar>
+void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Workers& workers,
+                    const std::type_identity_t<std::function<void(const SearchedBlock<Scalar>&)>>& visit) {
+  check_width(x, index.features());
+  if (x.rows() == 0) return;
+  const Index block = BlockSearch<Scalar>::rows_for(index, x.rows(), workers);
+  const double cost = static_cast<double>(block) * search_cost(index.size(), index.features());
+  PerWorker<BlockSearch<Scalar>> searches(workers);
+  PerWorker<Scratch> scratches(workers);
+  workers.for_each(block_count(x.rows(), block), cost, [&](Index task, int worker) {
+    const Index first = task * block;
+    const Samples<Scalar> rows = x.middle_rows(first, std::min(block, x.rows() - first));
+    check_values(rows, "X", first);
+    scratches[worker].release();
+    searches[worker].start(index, rows, scratches[worker]);
+    visit({first, rows, index, searches[worker], scratches[worker]});
+  });
+}
+
+/// The same, with an index of its own if the samples are enough to pay for a faster one than `plain`.
+template <Real Scalar>
+void for_each_nearest(const PrototypeIndex<Scalar>& plain, const Samples<Scalar>& x, Workers& workers,
+                      const std::type_identity_t<std::function<void(const SearchedBlock<Scalar>&)>>& visit) {
+  const SearchPlan plan = plan_for_one_pass(x.rows(), plain.size(), plain.features());
+  if (!plan.coded) return for_each_block(plain, x, workers, visit);
+  for_each_block(PrototypeIndex<Scalar>(plain.prototypes(), plan, workers), x, workers, visit);
+}
+
+/// Calls `visit(row, nearest)`, on any of the workers, with each row's `count` nearest prototypes and their squared
+/// distances, nearest first.
+template <Real Scalar, std::invocable<Index, std::span<const Ranked>> Visit>
+void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar>& x, Index count, Workers& workers,
+                          const Visit& visit) {
+  SearchPlan plan = plan_for_one_pass(x.rows(), prototypes.rows(), prototypes.cols());
+  plan.group_size = kernels::strip_width * std::clamp<Index>(prototypes.rows() / 1024, 1, 16);
+  const PrototypeIndex<Scalar> index(prototypes, plan, workers);
+  for_each_block(index, x, workers, [&](const SearchedBlock<Scalar>& block) {
+    const kernels::Rows<const Scalar> samples = contiguous_rows(block.samples, block.scratch);
+    const std::span<const double> nearest_distances = block.squared_distances();
+    std::vector<Ranked> nearest;
+    std::vector<Ranked> groups;
+    for (Index row = 0; row < block.samples.rows(); ++row) {
+      const Id winner = block.labels()[to_size(row)];
+      nearest.assign(1, {nearest_distances[to_size(row)], winner});
+      const auto scan = [&](Index group) {
+        for_each_distance(index, group, samples[row], [&](double distance, Id id) {
+          if (id != winner) keep_smallest(nearest, count, {distance, id});
+        });
+      };
+      // The groups with the lowest bounds go first, and most often rule out all the others.
+      groups.clear();
+      for (Index group = 0; group < index.groups(); ++group) {
+        keep_smallest(groups, std::max<Index>(1, count - 1), {block.search.lower_bound(group, row), group});
+      }
+      for (const Ranked& group : groups) scan(group.second);
+      for (Index group = 0; group < index.groups(); ++group) {
+        const double bound = block.search.lower_bound(group, row);
+        const bool may_hold_nearer = bound <= 0 || bound * bound <= nearest.front().first;
+        if (may_hold_nearer && groups.front() < Ranked{bound, group}) scan(group);
+      }
+      std::sort_heap(nearest.begin(), nearest.end());
+      visit(block.first + row, std::span<const Ranked>(nearest));
+    }
+  });
+}
+
+template <Real Scalar>
+[[gnu::noinline]] Index nearest_by_exact_distances(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) {
+  StackScratch scratch;
+  const Scalar* sample = contiguous_rows(x, scratch).data;
+  Ranked nearest{std::numeric_limits<double>::max(), 0};
+  for (Index group = 0; group < index.groups(); ++group) {
+    for_each_distance(index, group, sample,
+                      [&](double distance, Id id) { nearest = std::min(nearest, {distance, id}); });
+  }
+  return nearest.second;
+}
+
+/// Checks one sample and finds its nearest prototype, without allocating. The index is not a coded one.
+template <Real Scalar>
+Index nearest_one(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) {
+  check_width(x, index.features());
+  check_values(x, "x");
+  constexpr std::array<Id, 1> row{0};
+  std::array<Scalar, kernels::strip_width> best;
+  std::array<Scalar, kernels::strip_width> second;
+  auto found = Leaders<Scalar>::none();
+  for (Id group = 0; group < index.groups(); ++group) {
+    kernels::dispatch<kernels::BestTwo<true>>(index.metric(x), index.operands(group, row, best.data(), second.data()));
+    found.admit(group, best[0], second[0]);
+  }
+  const Uncertainty<Scalar> uncertainty = index.uncertainty();
+  if (uncertainty.at_most(found.best) < uncertainty.at_least(found.second)) {
+    return index.prototype_of(found.group, found.best);
+  }
+  return nearest_by_exact_distances(index, x);
+}
+
+}  // namespace protovq::detail

@@ -1,0 +1,118 @@
+#pragma once
+
+// Rows rounded to 16-bit integers. x86 multiplies those at twice the rate of floats, and sums them without rounding.
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#include <protovq/kernels/best_two.hpp>
+
+#ifdef PROTOVQ_X86_DISPATCH
+#include <emmintrin.h>
+#endif
+
+namespace protovq::kernels {
+
+/// A code is scaled to this length, so that neither a value nor the product of two codes can overflow.
+inline constexpr int code_length = 32'000;
+
+/// A coded row stands for centre + scale·code.
+template <class Scalar>
+struct CodeSizes {
+  Scalar* scales;
+  Scalar* squared_norms;  ///< of scale·code
+};
+
+/// Measures ‖x‖² + ‖w‖² - 2x·w between coded rows. A word holds two features.
+template <class Real>
+struct CodeProducts;
+
+/// Codes padded rows about a padded centre.
+struct Encode;
+
+#ifdef PROTOVQ_X86_DISPATCH
+inline constexpr bool has_short_codes = true;
+
+// sum += a·b for both halves of each word. No compiler derives this instruction from vector extensions, and the header
+// of the wide intrinsics would add a second to every consumer's build.
+[[gnu::target("avx512f,avx512bw")]] inline void add_pair_products(Pack<std::int32_t, 64>& sum,
+                                                                  const Pack<std::int32_t, 64>& a,
+                                                                  const Pack<std::int32_t, 64>& b) {
+  Pack<std::int32_t, 64>::Lanes products;
+  asm("vpmaddwd {%2, %1, %0|%0, %1, %2}" : "=v"(products) : "v"(a.lanes), "v"(b.lanes));
+  sum.lanes += products;
+}
+
+[[gnu::target("avx2")]] inline void add_pair_products(Pack<std::int32_t, 32>& sum, const Pack<std::int32_t, 32>& a,
+                                                      const Pack<std::int32_t, 32>& b) {
+  Pack<std::int32_t, 32>::Lanes products;
+  asm("vpmaddwd {%2, %1, %0|%0, %1, %2}" : "=x"(products) : "x"(a.lanes), "x"(b.lanes));
+  sum.lanes += products;
+}
+
+inline void add_pair_products(Pack<std::int32_t, 16>& sum, const Pack<std::int32_t, 16>& a,
+                              const Pack<std::int32_t, 16>& b) {
+  const __m128i products = _mm_madd_epi16(reinterpret_cast<__m128i>(a.lanes), reinterpret_cast<__m128i>(b.lanes));
+  sum.lanes += reinterpret_cast<Pack<std::int32_t, 16>::Lanes>(products);
+}
+
+template <class Real>
+struct CodeProducts {
+  using Scalar = Real;
+  using Word = std::int32_t;
+
+  Strided<Word> samples;
+  const Word* strips;
+  Size words;
+  CodeSizes<const Scalar> sample_sizes;
+  CodeSizes<const Scalar> prototype_sizes;  ///< empty lanes have the squared norm `no_distance`
+
+  template <class W>
+  PROTOVQ_INLINE static void add(W& sum, const W& sample, const W& prototypes) {
+    add_pair_products(sum, sample, prototypes);
+  }
+
+  template <class P, class W>
+  PROTOVQ_INLINE P distances(const W* sums, int lane, Size row, Size place) const {
+    using Part = Pack<Word, P::size * sizeof(Word)>;  // half a register if Scalar is double
+    Word products[W::size];
+    sums[lane / W::size].store(products);
+    const P scaled = convert<Scalar>(Part::load(products + lane % W::size)) * P::load(prototype_sizes.scales + place);
+    const P norms = P::load(prototype_sizes.squared_norms + place) + P::all(sample_sizes.squared_norms[row]);
+    return max(multiply_add(scaled, P::all(-2 * sample_sizes.scales[row]), norms), P::all(least_distance<Scalar>));
+  }
+};
+
+struct Encode {
+  template <int Bytes, class Scalar>
+  PROTOVQ_INLINE static void run(Rows<const Scalar> rows, Size count, const Scalar* centre, Rows<std::int32_t> codes,
+                                 CodeSizes<Scalar> sizes) {
+    using P = Pack<Scalar, Bytes>;
+    using Whole = Pack<std::int32_t, P::size * sizeof(std::int32_t)>;
+    for (Size i = 0; i < count; ++i) {
+      const Scalar* row = rows[i];
+      P squares = P::all(least_distance<Scalar> * static_cast<Scalar>(rows.stride));  // covers what underflows
+      for (Size j = 0; j < rows.stride; j += P::size) {
+        squares = SquaredDifference::add(P::load(row + j), P::load(centre + j), squares);
+      }
+      const Scalar scale = std::sqrt(squares.sum()) / code_length;
+      const P inverse = P::all(1 / scale);
+      Whole code_squares = Whole::all(0);
+      for (Size j = 0; j < rows.stride; j += P::size) {
+        // Conversion truncates, which rounds a number that was made positive and raised by a half.
+        const P raised = multiply_add(P::load(row + j) - P::load(centre + j), inverse, P::all(Scalar(32768.5)));
+        const Whole code = convert<std::int32_t>(raised) - Whole::all(32768);
+        code_squares = code_squares + code * code;
+        convert<std::int16_t>(code).store(codes[i] + j / 2);
+      }
+      sizes.scales[i] = scale;
+      sizes.squared_norms[i] = scale * static_cast<Scalar>(code_squares.sum()) * scale;
+    }
+  }
+};
+#else
+inline constexpr bool has_short_codes = false;
+#endif
+
+}  // namespace protovq::kernels
