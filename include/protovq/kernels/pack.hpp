@@ -151,6 +151,10 @@ struct Strided {
   const Scalar* data;
   Size row_stride;
   Size column_stride;
+
+  /// Element (i, k) is row(i)[column(k)].
+  PROTOVQ_INLINE const Scalar* row(Size i) const { return data + i * row_stride; }
+  PROTOVQ_INLINE Size column(Size k) const { return k * column_stride; }
 };
 
 }  // namespace protovq::kernels

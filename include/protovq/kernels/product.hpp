@@ -25,9 +25,9 @@ struct SquaredDifference {
   }
 };
 
-template <class Scalar>
+template <class Scalar, class Left = Strided<Scalar>>
 struct ProductOperands {
-  Strided<Scalar> a;
+  Left a;
   Rows<const Scalar> b;
   Rows<Scalar> c;
   Size rows;
@@ -39,10 +39,10 @@ struct ProductOperands {
 /// Keeps a tile of C in registers. Each element is one chain of terms, so its bits do not depend on the tiling.
 template <class Term>
 struct Product {
-  template <int Bytes, class Scalar>
-  PROTOVQ_INLINE static void run(const ProductOperands<Scalar>& operands) {
+  template <int Bytes, class Scalar, class Left>
+  PROTOVQ_INLINE static void run(const ProductOperands<Scalar, Left>& operands) {
     using P = Pack<Scalar, Bytes>;
-    const ProductOperands<Scalar> p = operands;  // a copy that the stores cannot alias
+    const ProductOperands<Scalar, Left> p = operands;  // a copy that the stores cannot alias
     Size column = 0;
     if constexpr (Bytes == 64) {  // 32 registers
       for (; p.columns - column > 3 * P::size; column += 4 * P::size) strip<P, 6, 4>(p, column);
@@ -52,8 +52,8 @@ struct Product {
   }
 
  private:
-  template <class P, int Height, int Width, class Scalar>
-  PROTOVQ_INLINE static void strip(const ProductOperands<Scalar>& p, Size column) {
+  template <class P, int Height, int Width, class Scalar, class Left>
+  PROTOVQ_INLINE static void strip(const ProductOperands<Scalar, Left>& p, Size column) {
     for (Size top = 0; top < p.rows; top += Height) {
       // The last tile repeats its last row, which spares a tile of every height.
       const Size last = std::min<Size>(Height, p.rows - top) - 1;
@@ -61,13 +61,14 @@ struct Product {
       P sums[Height][Width];
       PROTOVQ_UNROLL for (int i = 0; i < Height; ++i) {
         const Size row = top + std::min<Size>(i, last);
-        a[i] = p.a.data + row * p.a.row_stride;
+        a[i] = p.a.row(row);
         PROTOVQ_UNROLL for (int j = 0; j < Width; ++j) {
           sums[i][j] = p.accumulate ? P::load(p.c[row] + column + j * P::size) : P::all(0);
         }
       }
       const Scalar* b = p.b.data + column;
-      for (Size k = 0, offset = 0; k < p.depth; ++k, offset += p.a.column_stride, b += p.b.stride) {
+      for (Size k = 0; k < p.depth; ++k, b += p.b.stride) {
+        const Size offset = p.a.column(k);
         P right[Width];
         PROTOVQ_UNROLL for (int j = 0; j < Width; ++j) right[j] = P::load(b + j * P::size);
         PROTOVQ_UNROLL for (int i = 0; i < Height; ++i) {
