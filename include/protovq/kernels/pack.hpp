@@ -24,7 +24,20 @@ constexpr Size padded(Size count) {
   return (count + lanes - 1) / lanes * lanes;
 }
 
-constexpr int first_lane(int /*lane*/) { return 0; }
+// GCC makes one instruction of a wide broadcast only if it first meets it in a function of that instruction set.
+#ifdef PROTOVQ_X86_DISPATCH
+template <class Lanes, class Scalar>
+  requires(sizeof(Lanes) == 64)
+[[gnu::target("avx512f")]] inline void broadcast_wide(Lanes& lanes, Scalar value) {
+  lanes = value - Lanes{};
+}
+
+template <class Lanes, class Scalar>
+  requires(sizeof(Lanes) == 32)
+[[gnu::target("avx2")]] inline void broadcast_wide(Lanes& lanes, Scalar value) {
+  lanes = value - Lanes{};
+}
+#endif
 
 template <int Distance>
 constexpr int partner_lane(int lane) {
@@ -77,8 +90,13 @@ struct Pack {
 
 #ifdef PROTOVQ_VECTOR_EXTENSIONS
   PROTOVQ_INLINE static Pack all(Scalar value) {
-    const Pack first{Lanes{value}};
-    return first.template permuted<first_lane>(first);
+    Pack result;
+    if constexpr (Bytes > 16) {
+      broadcast_wide(result.lanes, value);
+    } else {
+      result.lanes = value - Lanes{};
+    }
+    return result;
   }
 
   /// a < b ? yes : no in each lane. `yes` and `no` may hold another type of the same size.
