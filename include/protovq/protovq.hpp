@@ -1,5 +1,13 @@
 // The whole library, except mpi.hpp.
 #pragma once
 
+#include <protovq/learners/batch_som.hpp>
+#include <protovq/learners/kohonen.hpp>
+#include <protovq/learners/labelling.hpp>
 #include <protovq/learners/lloyd.hpp>
+#include <protovq/learners/lvq.hpp>
+#include <protovq/learners/som.hpp>
 #include <protovq/models/codebook.hpp>
+#include <protovq/models/labelled_codebook.hpp>
+#include <protovq/models/map.hpp>
+#include <protovq/models/topology.hpp>

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include <protovq/models/codebook.hpp>
+#include <protovq/models/topology.hpp>
+
+namespace protovq {
+
+/// A codebook with one prototype for each unit of a topology. Results for all units come in the order of the units.
+template <Real Scalar>
+class Map : public Codebook<Scalar> {
+ public:
+  /// Copies the prototypes, one a row.
+  Map(Topology topology, const Samples<Scalar>& prototypes)
+      : Codebook<Scalar>(prototypes), topology_(std::move(topology)) {
+    detail::require(this->size() == topology_.size(), "there are ", this->size(), " prototypes but the topology has ",
+                    topology_.size(), " units");
+  }
+
+  const Topology& topology() const { return topology_; }
+
+  /// How many rows each unit wins.
+  std::vector<Index> hits(const Samples<Scalar>& x, int threads = 0) const {
+    std::vector<Index> counts(detail::to_size(this->size()));
+    for_each_part(x, [&](const Samples<Scalar>& part) {
+      for (const Index unit : this->assign(part, threads)) ++counts[detail::to_size(unit)];
+    });
+    return counts;
+  }
+
+  /// Each unit's mean distance to the prototypes of its neighbours; 0 for a unit that has none.
+  std::vector<double> u_matrix() const {
+    const Matrix<Scalar>& w = this->prototypes();
+    std::vector<double> means(detail::to_size(this->size()));
+    for (Index unit = 0; double& mean : means) {
+      const std::span<const Index> neighbours = topology_.neighbours(unit);
+      for (const Index other : neighbours) {
+        mean += (w.row(unit).template cast<double>() - w.row(other).template cast<double>()).norm();
+      }
+      mean /= std::max(1.0, static_cast<double>(neighbours.size()));
+      ++unit;
+    }
+    return means;
+  }
+
+  /// One feature's value at each unit.
+  std::vector<double> component_plane(Index feature) const {
+    detail::require(feature >= 0 && feature < this->features(), "feature is ", feature, " but the map has ",
+                    this->features(), " features");
+    std::vector<double> values(detail::to_size(this->size()));
+    for (Index unit = 0; double& value : values) value = this->prototypes()(unit++, feature);
+    return values;
+  }
+
+  /// The share of rows whose two nearest units are not neighbours; 0 for a map of one unit.
+  double topographic_error(const Samples<Scalar>& x, int threads = 0) const {
+    detail::require(x.rows() > 0, "X has 0 rows, which have no mean error");
+    Index apart = 0;
+    for_each_part(x, [&](const Samples<Scalar>& part) {
+      if (this->size() == 1) return;
+      const Matrix<Index> units = this->nearest(part, 2, threads).indices;
+      for (Index row = 0; row < units.rows(); ++row) apart += !topology_.adjacent(units(row, 0), units(row, 1));
+    });
+    return static_cast<double>(apart) / static_cast<double>(x.rows());
+  }
+
+ private:
+  // Keeps the memory of a measure the same for any number of rows.
+  template <class Visit>
+  void for_each_part(const Samples<Scalar>& x, const Visit& visit) const {
+    constexpr Index rows = 1 << 17;
+    detail::check_width(x, this->features());
+    if (x.rows() > rows || this->size() == 1) detail::check_values(x);  // a part does not know its rows' numbers
+    for (Index first = 0; first < x.rows(); first += rows)
+      visit(x.middle_rows(first, std::min(rows, x.rows() - first)));
+  }
+
+  Topology topology_;
+};
+
+}  // namespace protovq
