@@ -18,7 +18,7 @@ if(NOT MSVC)
 endif()
 
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
-  catch_discover_tests(protovq_tests PROPERTIES SKIP_REGULAR_EXPRESSION "test skipped: " TIMEOUT 600)
+  catch_discover_tests(protovq_tests PROPERTIES LABELS unit SKIP_REGULAR_EXPRESSION "test skipped: " TIMEOUT 600)
 endif()
 
 foreach(folder benchmarks consumer deploy docs examples)

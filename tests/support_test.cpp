@@ -9,14 +9,14 @@
 namespace support_test {
 
 TEST_CASE("the allocation counter sees the heap, and only the heap") {
-  std::vector<char> kept;
+  static std::vector<char> kept;  // static, or the compiler may leave the allocation out
   const test::Allocations some = test::allocations_of([&] { kept.resize(5000); });
   const test::Allocations none = test::allocations_of([&] { kept[0] = 1; });
   CHECK(some.count == 1);
   CHECK(some.largest == 5000);
   CHECK(none.count == 0);
 #ifdef __GLIBC__
-  Eigen::VectorXd vector;
+  static Eigen::VectorXd vector;
   CHECK(test::allocations_of([&] { vector.resize(1000); }).bytes >= 8000);
 #endif
 }
