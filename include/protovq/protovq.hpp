@@ -1,7 +1,9 @@
 // The whole library, except mpi.hpp.
 #pragma once
 
+#include <protovq/io/svg.hpp>
 #include <protovq/learners/batch_som.hpp>
+#include <protovq/learners/information_bottleneck.hpp>
 #include <protovq/learners/kohonen.hpp>
 #include <protovq/learners/labelling.hpp>
 #include <protovq/learners/lloyd.hpp>
