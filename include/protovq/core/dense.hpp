@@ -9,6 +9,7 @@
 
 #include <protovq/core/samples.hpp>
 #include <protovq/core/scratch.hpp>
+#include <protovq/kernels/elementwise.hpp>
 #include <protovq/kernels/product.hpp>
 #include <protovq/kernels/softmax.hpp>
 
@@ -62,6 +63,35 @@ void add_product(const detail::AnyLayout<Scalar>& a, const B& b, const Panel<Sca
 template <Real Scalar, PaddedRows<Scalar> Points>
 void squared_distances(const detail::AnyLayout<Scalar>& x, const Points& points, const Panel<Scalar>& distances) {
   detail::product<kernels::SquaredDifference>(x, detail::input_rows(points), distances, false);
+}
+
+/// sums = a.colwise().sum()
+template <Real Scalar, PaddedRows<Scalar> A>
+void sum_rows(const A& a, const Panel<Scalar>& sums) {
+  static constexpr Scalar one = 1;
+  multiply(Samples<Scalar>(&one, 1, a.rows(), 0, 0), a, sums);
+}
+
+/// Row `row` of a panel, with its padding.
+template <class T>
+  requires PaddedRows<T, typename T::Scalar>
+auto padded_row(T panel, Index row) {
+  return std::span(panel.data() + row * panel.outerStride(),
+                   detail::to_size(kernels::padded<typename T::Scalar>(panel.cols())));
+}
+
+/// y = a * x + b * y, for padded rows. y may be more precise than x.
+template <class X, Real Y>
+  requires Real<std::remove_const_t<X>>
+void combine(double a, std::span<X> x, double b, std::span<Y> y) {
+  kernels::dispatch<kernels::Combine>(static_cast<Y>(a), static_cast<const X*>(x.data()), static_cast<Y>(b), y.data(),
+                                      std::min(std::ssize(x), std::ssize(y)));
+}
+
+/// x.dot(y), for rows whose padding is zero.
+template <Real Scalar>
+Scalar dot(std::span<const Scalar> x, std::span<const Scalar> y) {
+  return kernels::dispatch<kernels::Dot>(x.data(), y.data(), std::ssize(x));
 }
 
 /// to = from.transpose(), in `to`'s own storage.

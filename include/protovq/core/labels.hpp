@@ -39,7 +39,7 @@ class Labels {
 
   /// Soft labels: row i holds p(j|xᵢ) for the classes j = 0, 1, ..., and sums to 1.
   static Labels soft(const Samples<double>& probabilities) {
-    detail::check_values(probabilities, "y");
+    detail::check_distributions(probabilities, "y");
     Labels labels;
     labels.given_ = true;
     labels.classes_.resize(detail::to_size(probabilities.cols()));
@@ -48,11 +48,9 @@ class Labels {
       double sum = 0;
       Index likeliest = 0;
       for (Index j = 0; j < probabilities.cols(); ++j) {
-        detail::require(probabilities(i, j) >= 0, "y has the probability ", probabilities(i, j), " in row ", i);
         if (probabilities(i, j) > probabilities(i, likeliest)) likeliest = j;
         sum += probabilities(i, j);
       }
-      detail::require(std::abs(sum - 1) < 1e-3, "row ", i, " of y sums to ", sum, " but soft labels must sum to 1");
       for (Index j = 0; j < probabilities.cols(); ++j) labels.probabilities_.push_back(probabilities(i, j) / sum);
       labels.indices_.push_back(static_cast<std::int32_t>(likeliest));
     }
@@ -71,6 +69,15 @@ class Labels {
   /// p(j|x) of a sample, for the class with index j.
   double probability(Index row, Index j) const {
     return is_soft() ? probabilities_[detail::to_size(row * class_count() + j)] : double((*this)[row] == j);
+  }
+
+  /// Calls `visit(j, p(j|x))` for each class that a sample may have.
+  template <std::invocable<Index, double> Visit>
+  void for_each_class(Index row, const Visit& visit) const {
+    if (!is_soft()) return visit(Index{(*this)[row]}, 1.0);
+    for (Index j = 0; j < class_count(); ++j) {
+      if (probability(row, j) > 0) visit(j, probability(row, j));
+    }
   }
 
   /// Makes `more` part of `classes()`, though no sample here may have them.

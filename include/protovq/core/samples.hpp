@@ -131,6 +131,12 @@ kernels::BitsOf<Scalar> largest_magnitude_bits(const Samples<Scalar>& x) {
   return largest;
 }
 
+/// Whether all values are finite and within `largest_value`.
+template <Real Scalar>
+bool has_valid_values(const Samples<Scalar>& x) {
+  return largest_magnitude_bits(x) <= kernels::magnitude_bits(largest_value<Scalar>);
+}
+
 /// Rejects NaN, infinities and values past `largest_value`, naming the first; `first_row` is the number of x's row 0.
 /// Returns the largest magnitude.
 template <Real Scalar>
@@ -144,6 +150,20 @@ Scalar check_values(const Samples<Scalar>& x, const char* name = "X", Index firs
     }
   }
   return std::bit_cast<Scalar>(largest);
+}
+
+/// Rejects a table whose rows are not probability distributions.
+template <Real Scalar>
+void check_distributions(const Samples<Scalar>& table, const char* name) {
+  check_values(table, name);
+  for (Index i = 0; i < table.rows(); ++i) {
+    double sum = 0;
+    for (Index j = 0; j < table.cols(); ++j) {
+      require(table(i, j) >= 0, name, " has the probability ", table(i, j), " in row ", i);
+      sum += table(i, j);
+    }
+    require(std::abs(sum - 1) < 1e-3, "row ", i, " of ", name, " sums to ", sum, " but must sum to 1");
+  }
 }
 
 /// Rejects samples of another width than a model's.

@@ -84,16 +84,37 @@ class PaddedMatrix {
     if (rows != rows_ || cols != cols_) reset(rows, cols);
   }
 
+  /// Keeps the listed groups of `group` rows each; `kept` ascends.
+  void keep_rows(std::span<const Index> kept, Index group = 1) {
+    const Index size = group * kernels::padded<Scalar>(cols_);
+    for (Index to = 0; const Index from : kept) {
+      if (from != to) std::copy_n(values_.data() + from * size, size, values_.data() + to * size);
+      ++to;
+    }
+    rows_ = std::ssize(kept) * group;
+    values_.resize(detail::to_size(std::ssize(kept) * size));
+  }
+
+  bool empty() const { return values_.empty(); }
   Index rows() const { return rows_; }
   Index cols() const { return cols_; }
   Panel<Scalar> panel() { return panel_at(values_.data(), rows_, cols_); }
   ConstPanel<Scalar> panel() const { return panel_at(values_.data(), rows_, cols_); }
+
+  Scalar& operator()(Index i, Index j) { return row(i)[detail::to_size(j)]; }
+  Scalar operator()(Index i, Index j) const { return row(i)[detail::to_size(j)]; }
+
+  /// One row with its padding.
+  std::span<Scalar> row(Index i) { return flat().subspan(detail::to_size(i) * stride(), stride()); }
+  std::span<const Scalar> row(Index i) const { return flat().subspan(detail::to_size(i) * stride(), stride()); }
 
   /// All rows with their padding.
   std::span<Scalar> flat() { return values_; }
   std::span<const Scalar> flat() const { return values_; }
 
  private:
+  std::size_t stride() const { return detail::to_size(kernels::padded<Scalar>(cols_)); }
+
   AlignedVector<Scalar> values_;
   Index rows_ = 0;
   Index cols_ = 0;

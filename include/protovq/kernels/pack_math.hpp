@@ -90,6 +90,11 @@ PROTOVQ_INLINE Pack<Integer, Bytes> without_sign_bit(const Pack<Integer, Bytes>&
 
 #else
 
+template <class To, class From, int Bytes>
+auto convert(const Pack<From, Bytes>& x) {
+  return Pack<To, Pack<From, Bytes>::size* static_cast<int>(sizeof(To))>{x.lanes.template cast<To>()};
+}
+
 template <class Scalar, int Bytes>
 Pack<Scalar, Bytes> exp(const Pack<Scalar, Bytes>& x) {
   return {x.lanes.exp()};

@@ -43,6 +43,7 @@ struct Softmax {
         for (Size j = 0; j < width; j += P::size) {
           P logit = multiply_add(P::load(p.values[top + i] + j), P::all(p.scale),
                                  offsets != nullptr ? P::load(offsets + j) : P::all(0));
+          logit = max(logit, lowest * P::all(Scalar(0.5)));  // finite, and above the padding
           if (j + P::size > p.columns) logit = if_less(P::iota(), P::all(Scalar(p.columns - j)), logit, lowest);
           logit.store(p.probabilities[top + i] + j);
           peak = max(peak, logit);

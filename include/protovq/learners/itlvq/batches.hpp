@@ -1,0 +1,122 @@
+#pragma once
+
+// The order in which ITLVQ sees the samples. It depends on their row numbers alone, so it is the same in memory, from
+// chunks and on any number of ranks.
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include <protovq/core/dataset.hpp>
+#include <protovq/core/random.hpp>
+
+namespace protovq::detail {
+
+/// Some of this rank's rows: all of `source` if there are no `picks`.
+template <Real Scalar>
+struct Batch {
+  struct Pick {
+    Index place;  ///< in `source`
+    Index row;    ///< own row of the data set
+  };
+
+  Samples<Scalar> source;
+  Index first_row = 0;
+  std::span<const Pick> picks = {};
+
+  Index size() const { return picks.empty() ? source.rows() : std::ssize(picks); }
+  Index row(Index i) const { return picks.empty() ? first_row + i : picks[to_size(i)].row; }
+
+  void copy_to(kernels::Rows<Scalar> to, Index first, Index count) const {
+    if (picks.empty()) return source.middle_rows(first, count).copy_to(to);
+    for (Index i = 0; i < count; ++i) std::copy_n(&source(picks[to_size(first + i)].place, 0), source.cols(), to[i]);
+  }
+};
+
+template <Real Scalar>
+class Batches {
+ public:
+  /// With `batch_size = 0` each step takes all rows in order.
+  Batches(const Dataset<Scalar>& data, Index batch_size, std::uint64_t key)
+      : data_(data), batch_size_(std::min(batch_size, data.rows())), key_(key) {
+    if (batch_size_ == 0) return;
+    const Samples<Scalar>* in_memory = data.in_memory();
+    const Index row_bytes = data.cols() * Index{sizeof(Scalar)};
+    if (in_memory != nullptr && in_memory->has_contiguous_rows()) {
+      at_hand_ = *in_memory;
+    } else if (in_memory != nullptr && data.own_rows() * row_bytes <= buffer_bytes) {
+      buffer_ = in_memory->copy();
+      at_hand_ = buffer_;
+    }
+    // Other rows are read ahead, a window of steps in one pass. A source is read at most 16 times an epoch.
+    const Index fitting = buffer_bytes / (row_bytes + 40) / batch_size_;
+    const bool streamed = data.ranks().sum(in_memory == nullptr ? 1.0 : 0.0) > 0;
+    const bool buffered = data.ranks().sum(at_hand_.rows() < data.own_rows() ? 1.0 : 0.0) > 0;
+    if (buffered) window_steps_ = std::max({Index{1}, fitting, streamed ? data.rows() / batch_size_ / 16 : 0});
+  }
+
+  /// Calls `visit` with this rank's share of a step's samples, in as many parts as it takes.
+  void visit(Index step, const std::function<void(const Batch<Scalar>&)>& visit) {
+    if (batch_size_ == 0) {
+      return data_.for_each_chunk([&](const Samples<Scalar>& x, Index first) { visit({x, first}); });
+    }
+    if (window_steps_ > 0 && step / window_steps_ != window_) read_window(step / window_steps_);
+    picks_.clear();
+    if (window_steps_ > 0) {
+      const auto within = to_size(step % window_steps_);
+      for (Index place = window_starts_[within]; place < window_starts_[within + 1]; ++place) {
+        picks_.push_back({place, window_rows_[to_size(place)] - data_.first_own_row()});
+      }
+    } else {
+      for_each_own_row(
+          step, [&](Index row) { picks_.push_back({row - data_.first_own_row(), row - data_.first_own_row()}); });
+    }
+    data_.ranks().together([&] {
+      if (!picks_.empty()) visit({window_steps_ > 0 ? Samples<Scalar>(buffer_) : at_hand_, 0, picks_});
+    });
+  }
+
+ private:
+  static constexpr Index buffer_bytes = 16 << 20;
+
+  // The steps cut one endless sequence of shuffled epochs into equal batches.
+  template <class Visit>
+  void for_each_own_row(Index step, const Visit& visit) const {
+    const Index rows = data_.rows();
+    for (Index position = step * batch_size_, end = position + batch_size_; position < end;) {
+      const Index epoch = position / rows;
+      const Permutation order(rows, mix(key_, static_cast<std::uint64_t>(epoch)));
+      for (const Index stop = std::min(end, (epoch + 1) * rows); position < stop; ++position) {
+        const Index row = order[position - epoch * rows];
+        if (row >= data_.first_own_row() && row < data_.first_own_row() + data_.own_rows()) visit(row);
+      }
+    }
+  }
+
+  void read_window(Index window) {
+    window_ = window;
+    window_rows_.clear();
+    window_starts_.assign(1, 0);
+    for (Index step = window * window_steps_; step < (window + 1) * window_steps_; ++step) {
+      for_each_own_row(step, [&](Index row) { window_rows_.push_back(row); });
+      window_starts_.push_back(std::ssize(window_rows_));
+    }
+    buffer_.resize(std::ssize(window_rows_), data_.cols());
+    data_.read(window_rows_, {buffer_.data(), data_.cols()});
+  }
+
+  const Dataset<Scalar>& data_;
+  Index batch_size_;
+  std::uint64_t key_;
+  Samples<Scalar> at_hand_;
+  Matrix<Scalar> buffer_;
+  Index window_steps_ = 0;
+  Index window_ = -1;
+  std::vector<Index> window_rows_;
+  std::vector<Index> window_starts_;
+  std::vector<typename Batch<Scalar>::Pick> picks_;
+};
+
+}  // namespace protovq::detail

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include <protovq/core/report.hpp>
+#include <protovq/core/schedule.hpp>
+
+namespace protovq {
+
+/// How the last line of equation 10 is carried out.
+enum class Optimiser {
+  adam,           ///< Adam on mini-batches of scaled features
+  plain_gradient  ///< as in the paper: w += ε·β·(mean gradient) over all samples, in the caller's units
+};
+
+/// Which prototypes are removed.
+enum class Pruning {
+  by_worth,  ///< those whose loss raises the objective least
+  by_mass,   ///< as in the paper: those with p(w) < θ/m
+  none
+};
+
+/// Where the prototypes start.
+enum class ItlvqStart {
+  class_samples,  ///< at training samples of each class
+  random,         ///< normally distributed around the data's mean, with no class
+};
+
+/// Whatever is 0 or unset is derived from the training data.
+struct ItlvqOptions {
+  Index max_prototypes = 0;    ///< the budget; 0 lets training choose the size
+  Index start_prototypes = 0;  ///< the size before pruning
+  Index epochs = 0;
+  Index batch_size = 0;  ///< for Adam
+  Optimiser optimiser = Optimiser::adam;
+  std::optional<double> learning_rate = {};  ///< ε, or Adam's step in scaled units
+  std::optional<double> sigma = {};          ///< a fixed σ; unset, σ is learned and then calibrated
+  std::optional<double> noise = {};          ///< deviation of the noise on the scaled training samples
+  Schedule beta = Schedule::constant(1);
+  Pruning pruning = Pruning::by_worth;
+  double theta = 0.5;  ///< for pruning by mass
+  ItlvqStart start = ItlvqStart::class_samples;
+  double start_spread = 1;       ///< of a random start, in deviations of each feature
+  double start_table_noise = 0;  ///< the share of each starting p(j|w) that is drawn at random, from 0 to 1
+  std::map<Label, double> class_weights = {};  ///< factors on the weights of a class's samples; 1 where absent
+  std::uint64_t seed = 0;
+  int threads = 0;
+
+  /// The settings that the paper names, and those that it leaves open.
+  struct Paper {
+    Index prototypes = 20;
+    Index iterations = 50;
+    double sigma = 5;
+    double epsilon = 0.3;
+    Schedule beta = Schedule::linear(0.1, 5);
+    double theta = 0.5;
+    double start_spread = 1;
+    double start_table_noise = 1;
+    std::uint64_t seed = 0;
+  };
+
+  /// The paper's recursion: equation 10 over all samples, with pruning at θ/m. Use it with `Gaussian`.
+  static ItlvqOptions paper(const Paper& settings) {
+    return {.start_prototypes = settings.prototypes,
+            .epochs = settings.iterations,
+            .optimiser = Optimiser::plain_gradient,
+            .learning_rate = settings.epsilon,
+            .sigma = settings.sigma,
+            .noise = 0,
+            .beta = settings.beta,
+            .pruning = Pruning::by_mass,
+            .theta = settings.theta,
+            .start = ItlvqStart::random,
+            .start_spread = settings.start_spread,
+            .start_table_noise = settings.start_table_noise,
+            .seed = settings.seed};
+  }
+};
+
+/// One application of equation 10. With Adam it spans several mini-batches.
+struct ItlvqIteration {
+  double beta = 0;
+  double objective = 0;       ///< the mean F of the samples that it saw; at β = 1, their cross-entropy
+  Index prototypes = 0;       ///< how many were left after it
+  std::vector<Index> pruned;  ///< those that it removed, by their numbers at the start of training
+};
+
+/// One point on the path of size against loss.
+struct ItlvqSize {
+  Index prototypes = 0;
+  double loss = 0;  ///< the objective of the last iteration that ran with this many
+};
+
+struct ItlvqReport : Report {
+  std::vector<ItlvqIteration> history;
+  std::vector<ItlvqSize> path;   ///< largest size first
+  std::vector<Index> survivors;  ///< the model's prototypes, by their numbers at the start of training
+  ItlvqOptions settings;         ///< the options, with the derived sizes, rate and noise filled in
+};
+
+namespace detail {
+
+inline void check_options(const ItlvqOptions& options) {
+  constexpr double most_prototypes = 1e6;
+  require_within("max_prototypes", double(options.max_prototypes), 0, most_prototypes);
+  require_within("start_prototypes", double(options.start_prototypes), 0, most_prototypes);
+  require_within("epochs", double(options.epochs), 0, 1e9);
+  require_at_least("batch_size", options.batch_size, 0);
+  require_within("learning_rate", options.learning_rate.value_or(1), 0, 1e30);
+  require_within("sigma", options.sigma.value_or(1), 1e-30, 1e30);
+  require_within("noise", options.noise.value_or(0), 0, 1e6);
+  require_within("beta", options.beta, 1e-6, 1e6);
+  require_within("theta", options.theta, 0, 1);
+  require_within("start_spread", options.start_spread, 0, 1e3);
+  require_within("start_table_noise", options.start_table_noise, 0, 1);
+  for (const auto& [label, weight] : options.class_weights) {
+    require_within(join("the weight of class ", label).c_str(), weight, 1e-9, 1e9);
+  }
+  require(options.optimiser == Optimiser::adam || options.batch_size == 0, "batch_size is ", options.batch_size,
+          " but the plain gradient takes all samples at once");
+}
+
+}  // namespace detail
+}  // namespace protovq

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include <protovq/representations/representation.hpp>
+
+namespace protovq::detail {
+
+/// What ITLVQ learns, in scaled units.
+template <Real Scalar>
+struct ItlvqState {
+  RepresentationBase<Scalar>& representation;
+  FeatureScaling<Scalar> scaling;
+  PaddedMatrix<Scalar> prototypes = {};
+  Matrix<double> class_table = {};
+  Vector<double> prior = {};
+  double sigma = 1;
+
+  Index size() const { return prototypes.rows(); }
+  ConstPanel<Scalar> prototype_panel() const { return prototypes.panel(); }
+
+  /// Keeps the listed prototypes; `kept` ascends.
+  void keep(std::span<const Index> kept) {
+    prototypes.keep_rows(kept);
+    const Index rows_each = representation.traits().rows_per_prototype;
+    if (rows_each > 0) representation.parameters().keep_rows(kept, rows_each);
+    Matrix<double> table(size(), class_table.cols());
+    Vector<double> mass(size());
+    double total = 0;
+    for (Index to = 0; const Index from : kept) {
+      std::copy_n(&class_table(from, 0), table.cols(), &table(to, 0));
+      total += mass[to++] = prior[from];
+    }
+    for (double& share : mass) share = total > 0 ? share / total : 1 / static_cast<double>(size());
+    class_table.swap(table);
+    prior.swap(mass);
+  }
+};
+
+}  // namespace protovq::detail

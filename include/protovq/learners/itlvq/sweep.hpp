@@ -1,0 +1,211 @@
+#pragma once
+
+// The sums over samples in equation 10, block by block, so that no matrix of all samples by all prototypes exists.
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <protovq/learners/itlvq/batches.hpp>
+#include <protovq/learners/itlvq/noise.hpp>
+#include <protovq/learners/itlvq/state.hpp>
+#include <protovq/learners/itlvq/steps.hpp>
+
+namespace protovq::detail {
+
+/// Weighted sums over the samples that one iteration saw.
+struct AssignmentSums {
+  AssignmentSums(Index classes, Index prototypes) : joint(classes, prototypes), worth(1, prototypes) {}
+
+  void sum_over(const Ranks& ranks) {
+    ranks.sum(joint.flat());
+    ranks.sum(worth.flat());
+    objective = ranks.sum(objective);
+    weight = ranks.sum(weight);
+  }
+
+  PaddedMatrix<double> joint;  ///< Σ p(x)·p(j|x)·q_k
+  PaddedMatrix<double> worth;
+  double objective = 0;
+  double weight = 0;
+};
+
+/// How a sweep treats its samples.
+template <Real Scalar>
+struct SweepSettings {
+  double beta;
+  PaddedMatrix<Scalar> evidence;
+  double noise;
+  bool wants_gradient;
+  bool wants_worth;
+};
+
+template <Real Scalar>
+class Sweep {
+ public:
+  /// Sample weights are multiplied by their class's `class_factors`, which should give them a mean near 1.
+  Sweep(const Dataset<Scalar>& data, const ItlvqState<Scalar>& state, std::vector<double> class_factors,
+        std::uint64_t key, Workers& workers)
+      : data_(data),
+        state_(state),
+        class_factors_(std::move(class_factors)),
+        key_(key),
+        workers_(workers),
+        desks_(workers) {}
+
+  /// Assigns the samples of one step, adds them to `sums`, and leaves their summed gradient of F/β.
+  void run(Batches<Scalar>& batches, Index step, const SweepSettings<Scalar>& settings, AssignmentSums& sums) {
+    if (settings.noise > 0 && !noise_) noise_.emplace(state_.scaling, key_);
+    const RepresentationTraits traits = state_.representation.traits();
+    const Index block = traits.block_rows;
+    const double cost = 3 * double(block) * (traits.sample_cost + double(state_.size() * (data_.cols() + 30)));
+    const std::uint64_t step_key = mix(key_, static_cast<std::uint64_t>(step));
+    has_gradient_ = false;
+    sigma_gradient_ = 0;
+    batches.visit(step, [&](const Batch<Scalar>& batch) {
+      workers_.for_each_in_order(
+          block_count(batch.size(), block), cost,
+          [&](Index task, int worker) {
+            load(desks_[worker], batch, task * block, std::min(block, batch.size() - task * block), step_key);
+            assign(desks_[worker], settings);
+          },
+          [&](Index /*task*/, int worker) { merge(desks_[worker], settings, sums); });
+    });
+    if (settings.wants_gradient && data_.ranks().count() > 1) sum_gradient_over_ranks();
+  }
+
+  Gradient<Scalar>& gradient() { return gradient_; }
+  /// The derivative for log σ.
+  double sigma_gradient() const { return sigma_gradient_; }
+
+ private:
+  // One worker's block, and what it found.
+  struct Desk {
+    Scratch scratch;
+    Scalar* samples = nullptr;
+    std::vector<Index> rows;
+    std::vector<std::int32_t> classes;
+    std::vector<Scalar> weights;
+    std::vector<std::uint64_t> keys;
+    std::optional<itlvq::Assignment<Scalar>> assignment;
+    std::span<Scalar> worth;
+    double sigma_gradient = 0;
+    Gradient<Scalar> gradient;
+  };
+
+  static std::array<PaddedMatrix<Scalar>*, 3> parts(Gradient<Scalar>& gradient) {
+    return {&gradient.prototypes, &gradient.parameters, &gradient.intermediate};
+  }
+
+  void load(Desk& desk, const Batch<Scalar>& batch, Index first, Index count, std::uint64_t step_key) const {
+    const Labels& labels = data_.labels();
+    desk.scratch.release();
+    desk.rows.resize(to_size(count));
+    desk.classes.resize(to_size(count));
+    desk.weights.resize(to_size(count));
+    desk.keys.resize(to_size(count));
+    for (std::size_t i = 0; i < to_size(count); ++i) {
+      const Index row = batch.row(first + static_cast<Index>(i));
+      desk.rows[i] = row;
+      desk.classes[i] = labels.is_soft() ? static_cast<std::int32_t>(i) : labels[row];
+      double factor = 0;
+      labels.for_each_class(row, [&](Index j, double share) { factor += share * class_factors_[to_size(j)]; });
+      desk.weights[i] = static_cast<Scalar>(data_.weights()[row] * factor);
+      desk.keys[i] = mix(step_key, static_cast<std::uint64_t>(data_.first_own_row() + row));
+    }
+    const Panel<Scalar> x = desk.scratch.template panel<Scalar>(count, data_.cols());
+    batch.copy_to(output_rows(x), first, count);
+    // A row without weight may lie far outside the range that the scaling was made for.
+    for (Index i = 0; data_.weights().given() && i < count; ++i) {
+      if (desk.weights[to_size(i)] == 0) std::copy_n(state_.scaling.centre().data(), x.cols(), padded_row(x, i).data());
+    }
+    state_.scaling.apply(x);
+    desk.samples = padded_row(x, 0).data();
+  }
+
+  // With soft labels each sample has its own evidence, Σⱼ p(j|x)·log p(j|w_k) / β.
+  ConstPanel<Scalar> evidence_for(Desk& desk, const SweepSettings<Scalar>& settings) const {
+    if (!data_.labels().is_soft()) return settings.evidence.panel();
+    const Panel<Scalar> mixed = desk.scratch.template panel<Scalar>(std::ssize(desk.rows), state_.size());
+    for (Index i = 0; const Index row : desk.rows) {
+      const std::span<Scalar> sum = padded_row(mixed, i++);
+      std::ranges::fill(sum, 0);
+      data_.labels().for_each_class(row,
+                                    [&](Index j, double share) { combine(share, settings.evidence.row(j), 1, sum); });
+    }
+    return read_only(mixed);
+  }
+
+  void assign(Desk& desk, const SweepSettings<Scalar>& settings) const {
+    const Panel<Scalar> x = panel_at(desk.samples, std::ssize(desk.rows), data_.cols());
+    if (settings.noise > 0) noise_->add(x, settings.noise, desk.keys);
+    const std::function<void(const Panel<Scalar>&)> to_slopes = [&](const Panel<Scalar>& distances) {
+      desk.assignment.emplace(itlvq::assign(read_only(distances), state_.sigma, settings.beta,
+                                            evidence_for(desk, settings), desk.classes, desk.scratch));
+      desk.worth =
+          settings.wants_worth ? desk.scratch.template take<Scalar>(distances.outerStride()) : std::span<Scalar>();
+      desk.sigma_gradient =
+          itlvq::replace_by_slopes<Scalar>(distances, *desk.assignment, state_.sigma, desk.weights, desk.worth);
+    };
+    if (settings.wants_gradient) {
+      state_.representation.differentiate({read_only(x), state_.prototype_panel(), to_slopes, desk.keys, desk.scratch},
+                                          desk.gradient);
+    } else {
+      const Panel<Scalar> distances = desk.scratch.template panel<Scalar>(x.rows(), state_.size());
+      state_.representation.distances(read_only(x), state_.prototype_panel(), distances, desk.scratch);
+      to_slopes(distances);
+    }
+  }
+
+  void merge(Desk& desk, const SweepSettings<Scalar>& settings, AssignmentSums& sums) {
+    if (!desk.assignment) throw std::logic_error("protovq: a representation's differentiate must call to_slopes");
+    for (std::size_t i = 0; i < desk.rows.size(); ++i) {
+      const double weight = desk.weights[i];
+      const std::span<Scalar> q = padded_row(desk.assignment->q, static_cast<Index>(i));
+      data_.labels().for_each_class(desk.rows[i],
+                                    [&](Index j, double share) { combine(weight * share, q, 1, sums.joint.row(j)); });
+      sums.objective += weight * desk.assignment->objective[i];
+      sums.weight += weight;
+    }
+    combine(1, desk.worth, 1, sums.worth.flat());
+    if (!settings.wants_gradient) return;
+    sigma_gradient_ += desk.sigma_gradient;
+    if (!std::exchange(has_gradient_, true)) return std::swap(gradient_, desk.gradient);
+    for (std::size_t part = 0; part < 3; ++part)
+      combine(1, parts(desk.gradient)[part]->flat(), 1, parts(gradient_)[part]->flat());
+  }
+
+  // A rank that had no samples in this step learns the gradient's shape from the others.
+  void sum_gradient_over_ranks() {
+    std::array<double, 8> header{has_gradient_ ? 1.0 : 0.0, sigma_gradient_};
+    for (std::size_t part = 0; has_gradient_ && part < 3; ++part) {
+      header[2 + 2 * part] = static_cast<double>(parts(gradient_)[part]->rows());
+      header[3 + 2 * part] = static_cast<double>(parts(gradient_)[part]->cols());
+    }
+    data_.sum(header);
+    sigma_gradient_ = header[1];
+    for (std::size_t part = 0; part < 3; ++part) {
+      PaddedMatrix<Scalar>& own = *parts(gradient_)[part];
+      if (!has_gradient_) own.reset(Index(header[2 + 2 * part] / header[0]), Index(header[3 + 2 * part] / header[0]));
+      message_.assign(own.flat().begin(), own.flat().end());
+      data_.sum(message_);
+      std::ranges::transform(message_, own.flat().begin(), [](double value) { return static_cast<Scalar>(value); });
+    }
+  }
+
+  const Dataset<Scalar>& data_;
+  const ItlvqState<Scalar>& state_;
+  std::vector<double> class_factors_;
+  std::uint64_t key_;
+  Workers& workers_;
+  PerWorker<Desk> desks_;
+  std::optional<InputNoise<Scalar>> noise_;
+  Gradient<Scalar> gradient_;
+  bool has_gradient_ = false;
+  double sigma_gradient_ = 0;
+  std::vector<double> message_;
+};
+
+}  // namespace protovq::detail

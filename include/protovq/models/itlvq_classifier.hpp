@@ -1,0 +1,191 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include <protovq/representations/learned_metric.hpp>
+
+namespace protovq {
+
+/// Why a sample got its class: p(j|x) = Σ_k s_k(x)·p(j|w_k), term by term.
+template <Real Scalar>
+struct Explanation {
+  struct Contribution {
+    Index prototype = 0;
+    Label label = 0;
+    Scalar amount = 0;  ///< s_k(x)·p(j|w_k)
+  };
+
+  Label prediction = 0;
+  Scalar probability = 0;                   ///< of the prediction
+  std::vector<Contribution> contributions;  ///< all that are not zero, largest first; they sum to 1
+};
+
+/// The model that ITLVQ learns: p(j|x) = Σ_k s_k(x)·p(j|w_k), the paper's equation 3.
+template <Real Scalar, Representation<Scalar> Function = LearnedMetric<Scalar>>
+class ItlvqClassifier {
+ public:
+  /// Everything that the model consists of.
+  struct Parts {
+    Matrix<Scalar> prototypes;   ///< m x d, in the caller's units
+    std::vector<Label> classes;  ///< ascending
+    Matrix<Scalar> class_table;  ///< m x classes: p(j|w_k)
+    Vector<Scalar> prior;        ///< p(w_k)
+    double sigma;                ///< in scaled units
+    FeatureScaling<Scalar> scaling;
+    Function representation;
+  };
+
+  explicit ItlvqClassifier(Parts parts) : parts_(std::move(parts)) {
+    check_parts();
+    scaled_prototypes_ = scaling().scaled(prototypes());
+    detail::check_values<Scalar>(scaled_prototypes_.panel(), "the matrix of scaled prototypes");
+    padded_table_ = FeatureScaling<Scalar>::identity(class_count()).scaled(class_table());
+    Workers workers(1);
+    parts_.representation.prepare(std::as_const(scaled_prototypes_).panel(), workers);
+  }
+
+  const Matrix<Scalar>& prototypes() const { return parts_.prototypes; }
+  const std::vector<Label>& classes() const { return parts_.classes; }
+  /// p(j|w_k), with a row for each prototype and a column for each class.
+  const Matrix<Scalar>& class_table() const { return parts_.class_table; }
+  /// p(w_k): the share of the training data that each prototype stands for.
+  const Vector<Scalar>& prior() const { return parts_.prior; }
+  double sigma() const { return parts_.sigma; }
+  const FeatureScaling<Scalar>& scaling() const { return parts_.scaling; }
+  const Function& representation() const { return parts_.representation; }
+
+  /// The class that each prototype speaks for most.
+  std::vector<Label> prototype_labels() const {
+    std::vector<Label> labels;
+    labels.reserve(detail::to_size(size()));
+    for (Index k = 0; k < size(); ++k) labels.push_back(likeliest(&class_table()(k, 0)));
+    return labels;
+  }
+
+  /// The likeliest class of each row of X.
+  std::vector<Label> predict(const Samples<Scalar>& x, int threads = 0) const {
+    std::vector<Label> labels(detail::to_size(x.rows()));
+    for_each_block(x, threads, [&](Index first, const Panel<Scalar>& s, Scratch& scratch) {
+      const Panel<Scalar> p = class_probabilities(s, scratch);
+      for (Index i = 0; i < p.rows(); ++i) labels[detail::to_size(first + i)] = likeliest(&p(i, 0));
+    });
+    return labels;
+  }
+
+  /// The likeliest class of one sample. Allocates nothing while the temporaries fit a StackScratch.
+  Label predict_one(const Sample<Scalar>& x) const {
+    detail::check_width<Scalar>(x, prototypes().cols());
+    StackScratch scratch;
+    return likeliest(class_probabilities(represent_block(x, 0, scratch), scratch).data());
+  }
+
+  /// p(j|x): a row for each row of X, a column for each of `classes()`.
+  Matrix<Scalar> predict_proba(const Samples<Scalar>& x, int threads = 0) const {
+    Matrix<Scalar> result(x.rows(), class_count());
+    for_each_block(x, threads, [&](Index first, const Panel<Scalar>& s, Scratch& scratch) {
+      Samples<Scalar>(class_probabilities(s, scratch)).copy_to({&result(first, 0), result.cols()});
+    });
+    return result;
+  }
+
+  /// s(x): a row for each row of X, a column for each prototype.
+  Matrix<Scalar> represent(const Samples<Scalar>& x, int threads = 0) const {
+    Matrix<Scalar> result(x.rows(), size());
+    for_each_block(x, threads, [&](Index first, const Panel<Scalar>& s, Scratch& /*scratch*/) {
+      Samples<Scalar>(s).copy_to({&result(first, 0), result.cols()});
+    });
+    return result;
+  }
+
+  /// Which prototypes contributed how much to which class for one sample.
+  Explanation<Scalar> explain(const Sample<Scalar>& x) const {
+    const Matrix<Scalar> s = represent(x);
+    Explanation<Scalar> explanation;
+    explanation.prediction = predict_one(x);
+    for (Index k = 0; k < size(); ++k) {
+      for (Index j = 0; const Label label : classes()) {
+        const Scalar amount = s(0, k) * class_table()(k, j++);
+        if (amount > 0) explanation.contributions.push_back({k, label, amount});
+        if (label == explanation.prediction) explanation.probability += amount;
+      }
+    }
+    std::ranges::stable_sort(explanation.contributions, std::greater(), [](const auto& term) { return term.amount; });
+    return explanation;
+  }
+
+ private:
+  Index size() const { return prototypes().rows(); }
+  Index class_count() const { return std::ssize(classes()); }
+
+  Label likeliest(const Scalar* probabilities) const {
+    Index best = 0;
+    Scalar highest = probabilities[0];
+    for (Index j = 1; j < class_count(); ++j) {
+      best = probabilities[j] > highest ? j : best;
+      highest = std::max(highest, probabilities[j]);
+    }
+    return classes()[detail::to_size(best)];
+  }
+
+  Panel<Scalar> represent_block(const Samples<Scalar>& x, Index first_row, Scratch& scratch) const {
+    const ConstPanel<Scalar> scaled = read_only(scaling().scaled(x, scratch));
+    if (!detail::has_valid_values(Samples<Scalar>(scaled.data(), 1, x.rows() * scaled.outerStride(), 0, 1))) {
+      detail::check_values(x, "X", first_row);
+      detail::check_values<Scalar>(scaled, "X, scaled like the training data,", first_row);
+    }
+    const Panel<Scalar> s = scratch.panel<Scalar>(x.rows(), size());
+    representation().distances(scaled, scaled_prototypes_.panel(), s, scratch);
+    softmax(s, static_cast<Scalar>(-sigma()), s);
+    return s;
+  }
+
+  Panel<Scalar> class_probabilities(const Panel<Scalar>& s, Scratch& scratch) const {
+    const Panel<Scalar> p = scratch.panel<Scalar>(s.rows(), class_count());
+    multiply(s, padded_table_.panel(), p);
+    return p;
+  }
+
+  // Calls visit(first row, s, scratch) for each block of X.
+  template <class Visit>
+  void for_each_block(const Samples<Scalar>& x, int threads, const Visit& visit) const {
+    detail::check_width(x, prototypes().cols());
+    const RepresentationTraits traits = representation().traits();
+    const Index block = std::min<Index>(traits.block_rows, 48);
+    const double sample_cost = traits.sample_cost + static_cast<double>(size() * (x.cols() + class_count() + 20));
+    Workers workers(threads);
+    PerWorker<Scratch> scratches(workers);
+    workers.for_each(detail::block_count(x.rows(), block), sample_cost * double(block), [&](Index task, int worker) {
+      Scratch& scratch = scratches[worker];
+      scratch.release();
+      const Index first = task * block;
+      visit(first, represent_block(x.middle_rows(first, std::min(block, x.rows() - first)), first, scratch), scratch);
+    });
+  }
+
+  void check_parts() const {
+    using detail::require;
+    require(size() > 0 && prototypes().cols() > 0, "prototypes is ", size(), " x ", prototypes().cols(),
+            " but must not be empty");
+    require(scaling().features() == prototypes().cols(), "the scaling has ", scaling().features(),
+            " features but the prototypes have ", prototypes().cols());
+    require(class_count() > 0 && std::ranges::adjacent_find(classes(), std::greater_equal()) == classes().end(),
+            "classes must be distinct, ascending and not empty");
+    require(class_table().rows() == size() && class_table().cols() == class_count() && prior().size() == size(),
+            "class_table is ", class_table().rows(), " x ", class_table().cols(), " and prior has ", prior().size(),
+            " values, but there are ", size(), " prototypes and ", class_count(), " classes");
+    detail::require_within("sigma", parts_.sigma, 0, std::numeric_limits<Scalar>::max());
+    detail::check_values<Scalar>(prototypes(), "prototypes");
+    detail::check_distributions<Scalar>(class_table(), "class_table");
+    detail::check_values<Scalar>(prior(), "prior");
+    detail::check_values<Scalar>(representation().parameters().panel(), "the representation's parameters");
+  }
+
+  Parts parts_;
+  PaddedMatrix<Scalar> scaled_prototypes_;
+  PaddedMatrix<Scalar> padded_table_;
+};
+
+}  // namespace protovq

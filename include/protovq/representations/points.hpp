@@ -1,0 +1,50 @@
+#pragma once
+
+#include <protovq/representations/representation.hpp>
+
+namespace protovq::detail {
+
+/// Squared Euclidean distances ‖zᵢ - v_k‖² to some points, and their gradient. Every built-in representation ends in
+/// these, with samples and prototypes mapped to z and v in its own way.
+template <Real Scalar>
+class Points {
+ public:
+  void set(const ConstPanel<Scalar>& points) { transpose_into(points, columns_); }
+
+  void distances(const Samples<Scalar>& z, const Panel<Scalar>& result) const {
+    squared_distances(z, columns_.panel(), result);
+  }
+
+  /// The distances of a training block, already turned into slopes G.
+  ConstPanel<Scalar> slopes(const Samples<Scalar>& z, const TrainingBlock<Scalar>& block) const {
+    const Panel<Scalar> result = block.scratch.template panel<Scalar>(z.rows(), columns_.cols());
+    distances(z, result);
+    block.to_slopes(result);
+    return read_only(result);
+  }
+
+  /// The two sums over samples that the points' gradient needs: GᵀZ, and in one row the sums of G's columns.
+  static void sum_pulls(const ConstPanel<Scalar>& z, const ConstPanel<Scalar>& slopes, const Panel<Scalar>& pulls,
+                        const Panel<Scalar>& totals) {
+    multiply(Samples<Scalar>(slopes).transposed(), z, pulls);
+    sum_rows(slopes, totals);
+  }
+
+  /// Turns `pulls` into ∂F/∂v_k = 2·Σᵢ G(i, k)·(v_k - zᵢ).
+  static void finish(const ConstPanel<Scalar>& points, const Panel<Scalar>& pulls, const Scalar* totals) {
+    for (Index k = 0; k < points.rows(); ++k) combine(2 * totals[k], padded_row(points, k), -2, padded_row(pulls, k));
+  }
+
+  /// ∂F/∂zᵢ = -2·Σ_k G(i, k)·v_k, as the rows of G sum to zero.
+  static void sample_gradient(const ConstPanel<Scalar>& points, const ConstPanel<Scalar>& slopes,
+                              const Panel<Scalar>& gradient) {
+    multiply(slopes, points, gradient);
+    const std::span<Scalar> all(padded_row(gradient, 0).data(), to_size(gradient.rows() * gradient.outerStride()));
+    combine(-2, all, 0, all);
+  }
+
+ private:
+  PaddedMatrix<Scalar> columns_;
+};
+
+}  // namespace protovq::detail
