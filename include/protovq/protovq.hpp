@@ -1,9 +1,11 @@
 // The whole library, except mpi.hpp.
 #pragma once
 
+#include <protovq/core/progress_bar.hpp>
 #include <protovq/io/svg.hpp>
 #include <protovq/learners/batch_som.hpp>
 #include <protovq/learners/information_bottleneck.hpp>
+#include <protovq/learners/itlvq.hpp>
 #include <protovq/learners/kohonen.hpp>
 #include <protovq/learners/labelling.hpp>
 #include <protovq/learners/lloyd.hpp>
@@ -13,3 +15,4 @@
 #include <protovq/models/labelled_codebook.hpp>
 #include <protovq/models/map.hpp>
 #include <protovq/models/topology.hpp>
+#include <protovq/representations/tangent.hpp>
