@@ -45,7 +45,9 @@ class Dataset {
   }
 
   /// Rows from a source that can be read again. Only their labels and weights stay in memory.
-  explicit Dataset(Source source, Ranks ranks = {}) : source_(std::move(source)), ranks_(std::move(ranks)) {
+  template <std::convertible_to<Source> Callable>
+    requires(!DenseExpression<Callable>)  // Eigen's operator() makes a matrix look callable
+  explicit Dataset(Callable source, Ranks ranks = {}) : source_(std::move(source)), ranks_(std::move(ranks)) {
     ranks_.together([&] {
       std::vector<double> weights;
       source_([&](const Chunk<Scalar>& chunk) {
