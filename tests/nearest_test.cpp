@@ -1,0 +1,202 @@
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <vector>
+
+#include <protovq/core/nearest.hpp>
+#include <protovq/core/partition.hpp>
+#include <protovq/models/codebook.hpp>
+
+#include "support/allocations.hpp"
+#include "support/catch.hpp"
+#include "support/hard_data.hpp"
+#include "support/rows.hpp"
+
+namespace nearest_test {
+
+using namespace protovq;
+using kernels::Isa;
+using test::contains;
+using test::Hardship;
+
+constexpr std::array levels{Isa::baseline, Isa::avx2, Isa::avx512};
+
+template <class Scalar>
+Matrix<Scalar> column(std::initializer_list<Scalar> values) {
+  return Samples<Scalar>(values.begin(), std::ssize(values), 1, 1, 1).copy();
+}
+
+// The wrong answers of the bulk, the single and the nearest-few search, on every instruction set and storage order.
+template <class Scalar>
+Index wrong_answers(const Matrix<Scalar>& prototypes, const Matrix<Scalar>& x, Hardship hardship) {
+  const Index few = std::min<Index>(3, prototypes.rows());
+  std::vector<std::vector<detail::Ranked>> ranked;
+  for (Index i = 0; i < x.rows(); ++i) ranked.push_back(test::ranked_directly(prototypes, &x(i, 0), few));
+  const Matrix<Scalar> transposed = Samples<Scalar>(x).transposed().copy();
+  Index wrong = 0;
+  for (const Isa level : levels) {
+    const kernels::ScopedIsa isa(level);
+    const Codebook<Scalar> book(prototypes);
+    for (const Samples<Scalar>& view : {Samples<Scalar>(x), Samples<Scalar>(transposed).transposed()}) {
+      const std::vector<Index> bulk = book.assign(view, 1);
+      const Neighbours<Scalar> nearest = book.nearest(view, few, 1);
+      for (Index i = 0; const auto& truth : ranked) {
+        wrong += !test::has_rank(truth, 0, bulk[std::size_t(i)], hardship);
+        wrong += book.assign_one(view.middle_rows(i, 1).matrix()) != bulk[std::size_t(i)];
+        for (Index rank = 0; rank < few; ++rank) {
+          wrong += !test::has_rank(truth, rank, nearest.indices(i, rank), hardship);
+          const double distance = truth[std::size_t(rank)].first;
+          wrong += std::abs(nearest.squared_distances(i, rank) - distance) > 1e-6 * distance + 1e-37;
+        }
+        ++i;
+      }
+    }
+  }
+  return wrong;
+}
+
+TEMPLATE_TEST_CASE("Every search agrees with a direct one in double", "[nearest]", float, double) {
+  const Hardship hardship = GENERATE(from_range(test::hardships));
+  for (const auto& [features, count] : {std::pair(1, 1), {1, 40}, {3, 17}, {7, 130}, {33, 49}, {70, 200}}) {
+    CAPTURE(hardship, features, count);
+    const Matrix<TestType> prototypes = test::hard_rows<TestType>(hardship, count, features, 1);
+    CHECK(wrong_answers(prototypes, test::hard_rows<TestType>(hardship, 150, features, 2), hardship) == 0);
+  }
+}
+
+TEMPLATE_TEST_CASE("Samples a hair from the middle of two prototypes go to the nearer", "[nearest]", float, double) {
+  const Index features = GENERATE(2, 40, 300);
+  const Matrix<TestType> prototypes = test::hard_rows<TestType>(Hardship::none, 80, features, 3);
+  Matrix<TestType> x(240, features);
+  for (Index i = 0; i < x.rows(); ++i) {
+    const double share = 0.5 + std::pow(-0.5, double(8 + i % 20));
+    for (Index j = 0; j < features; ++j) {
+      x(i, j) = TestType(share * prototypes(i % 80, j) + (1 - share) * prototypes((7 * i + 1) % 80, j));
+    }
+  }
+  CHECK(wrong_answers(prototypes, x, Hardship::none) == 0);
+}
+
+// Counts the cells whose weight or residual differs from that of a fresh assignment, as the prototypes wander and jump.
+template <class Scalar>
+Index wrong_cells(Hardship hardship, Index features) {
+  const Matrix<Scalar> x = test::hard_rows<Scalar>(hardship, 700, features, 4);
+  const Dataset<Scalar> data(x);
+  Matrix<Scalar> prototypes = Samples<Scalar>(x).middle_rows(0, 150).copy();
+  Workers workers(1);
+  Random random(5);
+  detail::Partition<Scalar> cells(data, prototypes, workers);
+  Index wrong = 0;
+  for (const double step : {0.3, 0.01, 0.01, 1e-4, 0.0, 0.03}) {
+    for (Index k = 0; k < prototypes.rows(); ++k) {
+      const Index towards = random.below(x.rows());
+      const double share = random.below(100) == 0 ? 1 : step * random.uniform();
+      for (Index j = 0; j < features; ++j) prototypes(k, j) += Scalar(share * (x(towards, j) - prototypes(k, j)));
+    }
+    cells.move_to(prototypes);
+    const Codebook<Scalar> book(prototypes);
+    std::vector<double> weights(150);
+    std::vector<double> residuals(150);
+    for (Index i = 0; const Index k : book.assign(x, 1)) {
+      weights[std::size_t(k)] += 1;
+      residuals[std::size_t(k)] += double(x(i++, 0)) - prototypes(k, 0);
+    }
+    const double distortion = book.distortion(x, 1);
+    for (Index k = 0; k < prototypes.rows(); ++k) {
+      wrong += cells.weight(k) != weights[std::size_t(k)];
+      wrong += std::abs(cells.residual(k)[0] - residuals[std::size_t(k)]) > 1e-8 * std::sqrt(distortion);
+    }
+    wrong += std::abs(cells.distortion() - distortion) > 1e-8 * distortion;
+  }
+  return wrong;
+}
+
+TEMPLATE_TEST_CASE("Bounds that follow moving prototypes never hide the nearest", "[nearest]", float, double) {
+  const Hardship hardship = GENERATE(from_range(test::hardships));
+  for (const Isa level : levels) {
+    const kernels::ScopedIsa isa(level);
+    for (const Index features : {2, 7, 17, 140}) {
+      CAPTURE(hardship, level, features);
+      CHECK(wrong_cells<TestType>(hardship, features) == 0);
+    }
+  }
+}
+
+TEST_CASE("Distances do not cancel far from the origin", "[nearest]") {
+  const Codebook<float> book(column({20000.F, 20001.F}));
+  for (const Index rows : {1, 4096}) {
+    const Matrix<float> x = Matrix<float>::Constant(rows, 1, 20000.75F);
+    CHECK(book.assign(x) == std::vector<Index>(std::size_t(rows), 1));
+    CHECK(book.distortion(x) == 0.0625);
+  }
+  CHECK(book.assign_one(std::array{20000.75F}) == 1);
+  CHECK(Codebook<float>(column({5001.5F})).nearest(column({5001.F}), 1).squared_distances(0, 0) == 0.25F);
+}
+
+TEST_CASE("A tie goes to the lowest index", "[nearest]") {
+  CHECK(wrong_answers(column({1.F, 5.F, 1000.F}), column({3.F}), Hardship::tied) == 0);
+  CHECK(Codebook<float>(column({1.F, 5.F, 1000.F})).assign(column({3.F}))[0] == 0);
+}
+
+TEST_CASE("Every sample maps to itself past twice the size of blocks and groups", "[nearest]") {
+  std::vector<Index> expected(2 * detail::SearchPlan::largest_group + 1);
+  std::iota(expected.begin(), expected.end(), 0);
+  Matrix<float> x(std::ssize(expected), 1);
+  std::iota(x.data(), x.data() + x.rows(), 0.F);
+  const Codebook<float> book(x);
+  CHECK(book.assign(x) == expected);
+  CHECK(book.assign_one(std::array{8191.75F}) == 8192);
+}
+
+TEST_CASE("A codebook measures, encodes and decodes", "[nearest]") {
+  const std::array origin{0.0, 0.0, 10.0, 10.0};
+  const Codebook<double> book(test::rows_of(origin, 2));
+  const Matrix<double> x = test::rows_of(std::array{3.0, 4.0, 10.0, 11.0}, 2);
+  CHECK(book.distortion(x) == 13);
+  CHECK(book.distortion(x, std::vector{1, 0}) == 25);
+  CHECK(book.quantization_error(x) == 3);
+  const std::vector<std::uint8_t> codes = book.encode<std::uint8_t>(x);
+  CHECK(codes == std::vector<std::uint8_t>{0, 1});
+  CHECK(test::max_difference(book.decode(codes), book.prototypes()) == 0);
+  CHECK(book.assign(Matrix<double>(0, 2)).empty());
+}
+
+TEST_CASE("All prototypes can be ranked", "[nearest]") {
+  const Matrix<double> prototypes = test::uniform_rows(100, 3, 6);
+  const Matrix<double> x = test::uniform_rows(1, 3, 7);
+  const Neighbours<double> nearest = Codebook<double>(prototypes).nearest(x, 100);
+  std::vector<Index> expected;
+  for (const auto& [distance, k] : test::ranked_directly(prototypes, x.data(), 100)) expected.push_back(k);
+  CHECK(std::vector(nearest.indices.data(), nearest.indices.data() + 100) == expected);
+}
+
+TEST_CASE("Distortion has the same bits on any number of threads", "[nearest]") {
+  const Codebook<float> book(test::uniform_rows<float>(200, 9, 8));
+  const Matrix<float> x = test::uniform_rows<float>(15'001, 9, 9);
+  CHECK(book.distortion(x, 1) == book.distortion(x, 5));
+}
+
+TEST_CASE("One sample is assigned without allocating", "[nearest]") {
+  const Index features = GENERATE(3, 500, 3000);
+  const Codebook<double> book(test::hard_rows<double>(Hardship::duplicated, 100, features, 10));
+  const Eigen::MatrixXd column_major = book.prototypes();
+  Index nearest = -1;
+  CHECK(test::allocations_of([&] { nearest = book.assign_one(column_major.row(99)); }).count == 0);
+  CHECK(nearest == test::ranked_directly(book.prototypes(), &book.prototypes()(99, 0), 1)[0].second);
+}
+
+TEST_CASE("A codebook rejects bad input by name", "[nearest]") {
+  constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+  const Codebook<float> book(test::uniform_rows<float>(300, 1, 11));
+  CHECK_THROWS_WITH(book.assign(column({1.F, nan, 3.F})), contains("row 1"));
+  CHECK_THROWS_WITH(book.assign_one(std::array{std::numeric_limits<float>::infinity()}), contains("inf"));
+  CHECK_THROWS_WITH(book.assign(Matrix<float>::Zero(4, 2)), contains("2 columns") && contains("have 1"));
+  CHECK_THROWS_WITH(book.nearest(column({1.F}), 301), contains("301") && contains("300"));
+  CHECK_THROWS_WITH(book.encode<std::uint8_t>(column({1.F})), contains("255") && contains("300"));
+  CHECK_THROWS_WITH(book.decode(std::vector{0, -1}), contains("-1 in row 1"));
+  CHECK_THROWS_WITH(book.distortion(Matrix<float>(0, 1)), contains("0 rows"));
+  CHECK_THROWS_WITH(Codebook<float>(column({1.F, nan})), contains("prototypes") && contains("row 1"));
+  CHECK_THROWS_WITH(Codebook<float>(Matrix<float>(0, 3)), contains("0 x 3"));
+}
+
+}  // namespace nearest_test
