@@ -36,6 +36,20 @@ void for_each_distance(const PrototypeIndex<Scalar>& index, Index group, const S
   }
 }
 
+/// The nearest prototype by distances in double, among the groups whose lower bounds do not exceed `upper`.
+template <Real Scalar>
+Id decide_close_call(const PrototypeIndex<Scalar>& index, const Scalar* sample, kernels::Rows<const Scalar> lower,
+                     Scalar upper) {
+  Ranked nearest{std::numeric_limits<double>::max(), 0};
+  for (Index group = 0; group < index.groups(); ++group) {
+    if (*lower[group] > upper) continue;
+    for_each_distance(index, group, sample, [&](double distance, Id id) {
+      if (distance <= nearest.first) nearest = std::min(nearest, {distance, id});
+    });
+  }
+  return static_cast<Id>(nearest.second);
+}
+
 /// The rows of `x`, each in one piece: in place or in the scratch.
 template <Real Scalar>
 kernels::Rows<const Scalar> contiguous_rows(const Samples<Scalar>& x, Scratch& scratch) {
@@ -67,7 +81,8 @@ class BlockSearch {
   /// How many rows a block should have: enough to fill the kernel's tiles, few enough for the cache and the workers.
   static Index rows_for(const PrototypeIndex<Scalar>& index, Index rows, const Workers& workers) {
     const Index row_bytes = index.features() * (index.coded() ? 2 : Index{sizeof(Scalar)});
-    const Index for_cache = std::clamp<Index>((1 << 20) / row_bytes, 256, 2048);
+    const Index for_cache =
+        std::clamp<Index>((1 << 20) / row_bytes, 256, 4032);  // no power of 2: bounds would share cache sets
     return padded(std::min(for_cache, block_count(rows, 2 * Index{workers.count()})));
   }
 
@@ -82,9 +97,14 @@ class BlockSearch {
     labels_.resize(to_size(x.rows()));
     upper_.assign(to_size(padded(x.rows())), 0);
     lower_.assign(to_size(index.groups() * stride()), kernels::no_distance<Scalar>);
-    if (index.coded()) codes_.encode(x, index.centre());
+    if (index.coded()) {
+      code_words_.resize(to_size(x.rows() * code_stride<Scalar>(x.cols())));
+      code_sizes_.resize(to_size(3 * x.rows()));
+      codes_ = encode_rows(x, index.centre(), code_words_.data(), code_sizes_.data(), scratch);
+    }
     const std::span<Id> open = scratch.take<Id>(x.rows());
     std::iota(open.begin(), open.end(), 0);
+    std::fill_n(upper_.begin(), x.rows(), kernels::no_distance<Scalar>);
     search(index, x, open, false, scratch);
   }
 
@@ -114,24 +134,31 @@ class BlockSearch {
         to_size(kernels::dispatch<kernels::OpenRows>(lower_bounds, upper_.data(), stride(), room.data())));
   }
 
+  // Each measure is finer than the one before it, and gets the rows which that could not settle.
   void search(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, std::span<const Id> open, bool skip_groups,
               Scratch& scratch) {
-    const Uncertainty<Scalar> plain = index.uncertainty();
     if constexpr (kernels::has_short_codes) {
       if (index.coded()) {
-        const Scalar rho = CodedRows<Scalar>::relative_error(x.cols());
-        const auto uncertainty = [plain, rho, sizes = codes_.sizes()](Id row) {
-          return PrototypeIndex<Scalar>::widened(plain, rho, sizes.scales[row], sizes.squared_norms[row]);
-        };
-        return search(index, x, index.metric(codes_), uncertainty, open, skip_groups, scratch);
+        open = settle(index, index.metric(codes_), index.uncertainty(codes_), open, skip_groups, scratch);
+        skip_groups = true;
       }
     }
-    search(index, x, index.metric(x), [plain](Id /*row*/) { return plain; }, open, skip_groups, scratch);
+    open = settle(
+        index, index.metric(x), [plain = index.uncertainty()](Id /*row*/) { return plain; }, open, skip_groups,
+        scratch);
+    // The bounds stay valid for whichever prototype wins, as those of the open groups leave no member out.
+    for (const Id row : open) {
+      const Scalar* sample = contiguous_rows(x.middle_rows(row, 1), scratch).data;
+      labels_[to_size(row)] = decide_close_call(index, sample, {&lower_[to_size(row)], stride()}, upper_[to_size(row)]);
+    }
   }
 
+  // Measures the open rows against their open groups, or all groups, and returns the rows that are too close to call.
   template <class Metric, class UncertaintyOf>
-  void search(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, const Metric& metric,
-              const UncertaintyOf uncertainty, std::span<const Id> open, bool skip_groups, Scratch& scratch) {
+  std::span<const Id> settle(const PrototypeIndex<Scalar>& index, const Metric& metric,
+                             const UncertaintyOf uncertainty_of, std::span<const Id> open, bool skip_groups,
+                             Scratch& scratch) {
+    if (open.empty()) return open;
     Leaders<Scalar>* leaders = scratch.take<Leaders<Scalar>>(stride()).data();
     Scalar* best = scratch.take<Scalar>(stride() + kernels::strip_width).data();
     Scalar* second = scratch.take<Scalar>(stride() + kernels::strip_width).data();
@@ -141,43 +168,35 @@ class BlockSearch {
     for (Id group = 0; group < index.groups(); ++group) {
       Scalar* bounds = lower()[group];
       const std::span<const Id> rows = skip_groups ? open_rows(bounds, room) : open;
-      kernels::dispatch<kernels::BestTwo<false>>(metric, index.operands(group, rows, best, second));
+      kernels::find_best_two<false>(metric, index.operands(group, rows, best, second));
       for (std::size_t i = 0; i < rows.size(); ++i) {
-        bounds[rows[i]] = uncertainty(rows[i]).at_least(best[i]);
         leaders[rows[i]].admit(group, best[i], second[i]);
+        bounds[rows[i]] = uncertainty_of(rows[i]).at_least(best[i]);
       }
     }
 
+    std::size_t close_calls = 0;
     for (const Id row : open) {
       const Leaders<Scalar> found = leaders[row];
-      const Scalar upper = upper_[to_size(row)] = uncertainty(row).at_most(found.best);
-      const Scalar runner_up = uncertainty(row).at_least(found.second);
+      const Uncertainty<Scalar> uncertainty = uncertainty_of(row);
+      const Scalar upper = upper_[to_size(row)] = std::min(upper_[to_size(row)], uncertainty.at_most(found.best));
+      const Scalar runner_up = uncertainty.at_least(found.second);
       if (upper < runner_up) {
         labels_[to_size(row)] = index.prototype_of(found.group, found.best);
         lower()[found.group][row] = runner_up;
       } else {
-        decide_close_call(index, x, row, scratch);
+        room[close_calls++] = row;
       }
     }
-  }
-
-  // The bounds stay valid for whichever prototype wins, as none of the open groups' leaves a member out.
-  [[gnu::noinline]] void decide_close_call(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Id row,
-                                           Scratch& scratch) {
-    const Scalar* sample = contiguous_rows(x.middle_rows(row, 1), scratch).data;
-    Ranked nearest{std::numeric_limits<double>::max(), 0};
-    for (Index group = 0; group < index.groups(); ++group) {
-      if (lower_bound(group, row) > upper_[to_size(row)]) continue;
-      for_each_distance(index, group, sample,
-                        [&](double distance, Id id) { nearest = std::min(nearest, {distance, id}); });
-    }
-    labels_[to_size(row)] = static_cast<Id>(nearest.second);
+    return room.first(close_calls);
   }
 
   std::vector<Id> labels_;
   AlignedVector<Scalar> upper_;
   AlignedVector<Scalar> lower_;
-  CodedRows<Scalar> codes_;
+  AlignedVector<std::int32_t> code_words_;
+  std::vector<Scalar> code_sizes_;
+  kernels::CodedRows<Scalar> codes_{};  // a view of the two above
 };
 
 }  // namespace protovq::detail

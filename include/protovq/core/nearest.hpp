@@ -5,19 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <functional>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include <protovq/core/block_search.hpp>
 
 namespace protovq::detail {
-
-/// The fastest plan to search `rows` samples once.
-inline SearchPlan plan_for_one_pass(Index rows, Index prototypes, Index features) {
-  if (!SearchPlan::suits_codes(features) || prototypes <= 48 || rows < 1000) return {};
-  return {.coded = true, .group_size = 64, .neighbours = true};
-}
 
 /// The cost of searching one sample, in the unit of `Workers`.
 inline double search_cost(Index prototypes, Index features) {
@@ -64,21 +57,12 @@ void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& 
   });
 }
 
-/// The same, with an index of its own if the samples are enough to pay for a faster one than `plain`.
-template <Real Scalar>
-void for_each_nearest(const PrototypeIndex<Scalar>& plain, const Samples<Scalar>& x, Workers& workers,
-                      const std::type_identity_t<std::function<void(const SearchedBlock<Scalar>&)>>& visit) {
-  const SearchPlan plan = plan_for_one_pass(x.rows(), plain.size(), plain.features());
-  if (!plan.coded) return for_each_block(plain, x, workers, visit);
-  for_each_block(PrototypeIndex<Scalar>(plain.prototypes(), plan, workers), x, workers, visit);
-}
-
 /// Calls `visit(row, nearest)`, on any of the workers, with each row's `count` nearest prototypes and their squared
 /// distances, nearest first.
 template <Real Scalar, std::invocable<Index, std::span<const Ranked>> Visit>
 void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar>& x, Index count, Workers& workers,
                           const Visit& visit) {
-  SearchPlan plan = plan_for_one_pass(x.rows(), prototypes.rows(), prototypes.cols());
+  SearchPlan plan = SearchPlan::for_one_pass<Scalar>(prototypes.rows(), prototypes.cols());
   plan.group_size = kernels::strip_width * std::clamp<Index>(prototypes.rows() / 1024, 1, 16);
   const PrototypeIndex<Scalar> index(prototypes, plan, workers);
   for_each_block(index, x, workers, [&](const SearchedBlock<Scalar>& block) {
@@ -111,36 +95,58 @@ void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar
   });
 }
 
+/// The search for one sample, in the same steps as for a block but on the stack.
 template <Real Scalar>
-[[gnu::noinline]] Index nearest_by_exact_distances(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) {
-  StackScratch scratch;
-  const Scalar* sample = contiguous_rows(x, scratch).data;
-  Ranked nearest{std::numeric_limits<double>::max(), 0};
-  for (Index group = 0; group < index.groups(); ++group) {
-    for_each_distance(index, group, sample,
-                      [&](double distance, Id id) { nearest = std::min(nearest, {distance, id}); });
+class SingleSearch {
+ public:
+  SingleSearch(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) : index_(index) {
+    lower_ = scratch_.take<Scalar>(index.groups()).data();
+    std::fill_n(lower_, index.groups(), Scalar{0});
+    if constexpr (kernels::has_short_codes) {
+      if (index.coded() && x.cols() <= most_coded_features) {
+        const kernels::CodedRows<Scalar> code = encode_rows(x, index.centre(), scratch_);
+        if (settle(index.metric(code), index.uncertainty(code)(0))) return;
+      }
+    }
+    if (settle(index.metric(x), index.uncertainty())) return;
+    nearest_ = decide_close_call(index, contiguous_rows(x, scratch_).data, {lower_, 1}, upper_);
   }
-  return nearest.second;
-}
 
-/// Checks one sample and finds its nearest prototype, without allocating. The index is not a coded one.
+  Index nearest() const { return nearest_; }
+
+ private:
+  static constexpr Index most_coded_features = 2048;  // so that the stack has room
+
+  template <class Metric>
+  bool settle(const Metric& metric, const Uncertainty<Scalar>& uncertainty) {
+    static constexpr std::array<Id, 1> row{0};
+    std::array<Scalar, kernels::strip_width> best;
+    std::array<Scalar, kernels::strip_width> second;
+    auto found = Leaders<Scalar>::none();
+    for (Id group = 0, groups = static_cast<Id>(index_.groups()); group < groups; ++group) {
+      if (lower_[group] > upper_) continue;
+      kernels::find_best_two<true>(metric, index_.operands(group, row, best.data(), second.data()));
+      found.admit(group, best[0], second[0]);
+      if (groups > 1) lower_[group] = uncertainty.at_least(best[0]);
+    }
+    upper_ = std::min(upper_, uncertainty.at_most(found.best));
+    nearest_ = index_.prototype_of(found.group, found.best);
+    return upper_ < uncertainty.at_least(found.second);
+  }
+
+  const PrototypeIndex<Scalar>& index_;
+  Scalar* lower_ = nullptr;
+  Scalar upper_ = kernels::no_distance<Scalar>;
+  Index nearest_ = 0;
+  StackScratch scratch_;
+};
+
+/// Checks one sample and finds its nearest prototype, without allocating.
 template <Real Scalar>
 Index nearest_one(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) {
   check_width(x, index.features());
   check_values(x, "x");
-  constexpr std::array<Id, 1> row{0};
-  std::array<Scalar, kernels::strip_width> best;
-  std::array<Scalar, kernels::strip_width> second;
-  auto found = Leaders<Scalar>::none();
-  for (Id group = 0; group < index.groups(); ++group) {
-    kernels::dispatch<kernels::BestTwo<true>>(index.metric(x), index.operands(group, row, best.data(), second.data()));
-    found.admit(group, best[0], second[0]);
-  }
-  const Uncertainty<Scalar> uncertainty = index.uncertainty();
-  if (uncertainty.at_most(found.best) < uncertainty.at_least(found.second)) {
-    return index.prototype_of(found.group, found.best);
-  }
-  return nearest_by_exact_distances(index, x);
+  return SingleSearch<Scalar>(index, x).nearest();
 }
 
 }  // namespace protovq::detail

@@ -20,11 +20,11 @@ template <Real Scalar>
 std::optional<SearchPlan> plan_for_many_passes(Index rows, Index prototypes, Index features) {
   constexpr Index width = kernels::strip_width;
   constexpr Index scalar = sizeof(Scalar);
-  const bool coded = SearchPlan::suits_codes(features);
-  const Index code_bytes = coded ? 4 * CodedRows<Scalar>::stride_for(features) + 2 * scalar : 0;
+  const bool coded = SearchPlan::suits_codes<Scalar>(features, 64);
+  const Index code_bytes = coded ? 4 * code_stride<Scalar>(features) + 3 * scalar : 0;
   const Index most_groups = (features * scalar + (16 << 20) / rows - code_bytes) / scalar;
   const Index strips_for_memory = block_count(block_count(prototypes, width), std::max<Index>(1, most_groups));
-  const Index strips_for_speed = block_count(16, features + 2);
+  const Index strips_for_speed = std::min<Index>(4, block_count(48, (coded ? features / 2 : features) + 2));
   const Index group_size = width * std::max(strips_for_memory, strips_for_speed);
   if (group_size > SearchPlan::largest_group) return std::nullopt;
   return SearchPlan{.coded = coded, .group_size = group_size, .neighbours = true};
@@ -87,7 +87,7 @@ class Partition {
       : data_(data),
         workers_(workers),
         remembers_(plan.has_value()),
-        index_(prototypes, plan.value_or(plan_for_one_pass(data.own_rows(), prototypes.rows(), prototypes.cols())),
+        index_(prototypes, plan.value_or(SearchPlan::for_one_pass<Scalar>(prototypes.rows(), prototypes.cols())),
                workers),
         own_(to_size(weights_at() + prototypes.rows() + 1)),
         peaks_(to_size(prototypes.rows() + 1)),

@@ -86,7 +86,7 @@ void order_into_groups(const Matrix<Scalar>& prototypes, std::span<Id> ids, Inde
   const std::span<Id> left = ids.first(to_size(groups / 2 * group_size));
   const std::span<Id> right = ids.subspan(left.size());
   sort_by(ids, distances_from(&prototypes(ids[0], 0), prototypes, ids));
-  for (int round = 0; round < 4; ++round) {  // 2-means with fixed sizes
+  for (int round = 0; round < 3; ++round) {  // 2-means with fixed sizes
     std::vector<double> scores = distances_from(mean_of<Scalar>(prototypes, left).data(), prototypes, ids);
     const std::vector<double> to_right = distances_from(mean_of<Scalar>(prototypes, right).data(), prototypes, ids);
     for (std::size_t i = 0; i < ids.size(); ++i) scores[i] -= to_right[i];

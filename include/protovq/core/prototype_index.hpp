@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <span>
 #include <utility>
@@ -25,16 +26,26 @@ struct SearchPlan {
   Index group_size = largest_group;  ///< a multiple of the strip width
   bool neighbours = false;           ///< group prototypes that lie close together
 
-  /// Whether codes save time at this many features.
-  static bool suits_codes(Index features) { return kernels::has_short_codes && features >= 32 && features <= 65'536; }
+  /// Whether codes can be used, and rows of this many features are long enough to gain by them.
+  template <Real Scalar>
+  static bool suits_codes(Index features, Index least_row_bytes) {
+    return kernels::has_short_codes && features * Index{sizeof(Scalar)} >= least_row_bytes && features <= 65'536;
+  }
+
+  /// The fastest plan for samples that are searched once.
+  template <Real Scalar>
+  static SearchPlan for_one_pass(Index prototypes, Index features) {
+    if (prototypes <= 48 || !suits_codes<Scalar>(features, 128)) return {};
+    return {.coded = true, .group_size = std::min(largest_group, 64 * block_count(prototypes, 1024))};
+  }
 };
 
 /// Turns the kernel's squared distance for one sample into bounds on the true distance.
 template <Real Scalar>
 struct Uncertainty {
-  Scalar relative = 0;
-  Scalar of_square = 0;
-  Scalar absolute = 0;
+  Scalar relative;
+  Scalar of_square;
+  Scalar absolute;
 
   Scalar at_least(Scalar key) const {
     return std::sqrt(std::max(key, of_square) - of_square) * (1 - relative) - absolute;
@@ -49,19 +60,26 @@ class PrototypeIndex {
   PrototypeIndex(Matrix<Scalar> prototypes, SearchPlan plan, Workers& workers)
       : prototypes_(std::move(prototypes)), plan_(plan), order_(all_ids(size())) {
     plan_.group_size = std::min(plan.group_size, places());
+    groups_ = block_count(size(), plan_.group_size);
     place_mask_ = static_cast<kernels::BitsOf<Scalar>>(std::bit_ceil(to_size(plan_.group_size)) - 1);
     if (plan.neighbours) order_into_groups<Scalar>(prototypes_, order_, plan_.group_size);
     if (plan.coded) {
       centre_.resize(to_size(kernels::padded<Scalar>(features())));
       std::copy_n(robust_centre(prototypes_).data(), features(), centre_.data());
       coded_strips_.resize(to_size(places() * words()));
+      squared_norms_.resize(to_size(places()), kernels::no_distance<Scalar>);
       scales_.resize(to_size(places()));
-    } else {
-      strips_.resize(to_size(places() * words()));
+      errors_.resize(to_size(places()));
     }
+    strips_.resize(to_size(places() * features()));
     offsets_.resize(to_size(places()), kernels::no_distance<Scalar>);
     lay_out(workers);
   }
+
+  /// An index for samples that are searched once.
+  PrototypeIndex(const Samples<Scalar>& prototypes, Workers& workers)
+      : PrototypeIndex(prototypes.copy(), SearchPlan::for_one_pass<Scalar>(prototypes.rows(), prototypes.cols()),
+                       workers) {}
 
   /// Takes new values for the same prototypes, which stay in their groups.
   void move_to(const Matrix<Scalar>& prototypes, Workers& workers) {
@@ -72,7 +90,7 @@ class PrototypeIndex {
   const Matrix<Scalar>& prototypes() const { return prototypes_; }
   Index size() const { return prototypes_.rows(); }
   Index features() const { return prototypes_.cols(); }
-  Index groups() const { return block_count(size(), plan_.group_size); }
+  Index groups() const { return groups_; }
   bool coded() const { return plan_.coded; }
   const Scalar* centre() const { return centre_.data(); }
 
@@ -92,11 +110,12 @@ class PrototypeIndex {
   }
 
   kernels::Differences<Scalar> metric(const Samples<Scalar>& x) const {
-    return {x.strided(), strips_.data(), words(), offsets_.data()};
+    return {x.strided(), strips_.data(), features(), offsets_.data()};
   }
 
-  kernels::CodeProducts<Scalar> metric(const CodedRows<Scalar>& x) const {
-    return {x.words(), coded_strips_.data(), words(), x.sizes(), {scales_.data(), offsets_.data()}};
+  kernels::CodeProducts<Scalar> metric(const kernels::CodedRows<Scalar>& x) const {
+    return {
+        x.words, coded_strips_.data(), words() / 2, x.sizes, {scales_.data(), squared_norms_.data(), errors_.data()}};
   }
 
   /// For Σ(x - w)²: half an epsilon for each term, twice over because the deciding distance in double rounds too, and
@@ -107,12 +126,15 @@ class PrototypeIndex {
             0};
   }
 
-  /// For codes, given the uncertainty above and the sample's squared norm. Coding moves x by at most ρ‖x‖, and w by
-  /// ρ‖w‖ ≤ ρ(‖x‖ + distance). The integer product is exact, and the few operations after it are off by at most
-  /// 5ε(‖x‖² + ‖w‖²) ≤ 15ε‖x‖² + 10ε·distance².
-  static Uncertainty<Scalar> widened(Uncertainty<Scalar> plain, Scalar rho, Scalar scale, Scalar squared_norm) {
-    return {plain.relative + rho, plain.of_square + 16 * epsilon * squared_norm,
-            2 * rho * kernels::code_length * scale};
+  /// The same as a function of a coded row. Coding has moved x by its error, and w by at most ρ‖w‖ ≤ ρ(‖x‖ + distance).
+  /// The integer product is exact, and what follows it is off by at most 5ε(‖x‖² + ‖w‖²) ≤ 15ε‖x‖² + 10ε·distance².
+  auto uncertainty(const kernels::CodedRows<Scalar>& rows) const {
+    Uncertainty<Scalar> common = uncertainty();
+    common.relative += largest_error_ / kernels::code_length;
+    return [common, largest_error = largest_error_, x = rows.sizes](Index row) {
+      return Uncertainty<Scalar>{common.relative, common.of_square + 16 * epsilon * x.squared_norms[row],
+                                 (x.errors[row] + largest_error) * x.scales[row]};
+    };
   }
 
  private:
@@ -120,45 +142,52 @@ class PrototypeIndex {
   static constexpr Index width = kernels::strip_width;
 
   Index places() const { return block_count(size(), width) * width; }
-  Index words() const { return coded() ? block_count(features(), 2) : features(); }
+  Index words() const { return 2 * block_count(features(), 4); }
 
   void lay_out(Workers& workers) {
-    workers.for_each(
-        places() / width, 50.0 * width * static_cast<double>(features()), [&](Index strip, int /*worker*/) {
-          const Index first = strip * width;
-          const Index count = std::min(width, size() - first);
-          std::vector<Scalar> rows(to_size(count * features()));
-          for (Index i = 0; i < count; ++i) {
-            std::copy_n(&prototypes_(order_[to_size(first + i)], 0), features(), rows.data() + i * features());
-          }
-          const Samples<Scalar> gathered(rows.data(), count, features(), features(), 1);
-          if (coded()) return lay_out_codes(gathered, first);
-          gathered.transposed().copy_to({strips_.data() + first * words(), width});
-          std::fill_n(offsets_.data() + first, count, kernels::least_distance<Scalar>);
-        });
+    PerWorker<Scratch> scratches(workers);
+    workers.for_each(places() / width, 50.0 * width * static_cast<double>(features()), [&](Index strip, int worker) {
+      const Index first = strip * width;
+      const Index count = std::min(width, size() - first);
+      scratches[worker].release();
+      Scalar* rows = scratches[worker].take<Scalar>(count * features()).data();
+      for (Index i = 0; i < count; ++i) {
+        std::copy_n(&prototypes_(order_[to_size(first + i)], 0), features(), rows + i * features());
+      }
+      const Samples<Scalar> gathered(rows, count, features(), features(), 1);
+      gathered.transposed().copy_to({strips_.data() + first * features(), width});
+      std::fill_n(offsets_.data() + first, count, kernels::least_distance<Scalar>);
+      if (coded()) lay_out_codes(encode_rows(gathered, centre(), scratches[worker]), first, count);
+    });
+    largest_error_ = 0;
+    for (const Scalar error : errors_) largest_error_ = std::max(largest_error_, error);
   }
 
-  void lay_out_codes(const Samples<Scalar>& rows, Index first) {
-    CodedRows<Scalar> codes;
-    codes.encode(rows, centre());
-    const kernels::Strided<std::int32_t> from = codes.words();
+  void lay_out_codes(const kernels::CodedRows<Scalar>& rows, Index first, Index count) {
     std::int32_t* to = coded_strips_.data() + first * words();
-    for (Index word = 0, count = words(); word < count; ++word) {
-      for (Index i = 0; i < rows.rows(); ++i) to[word * width + i] = from.data[i * from.row_stride + word];
+    for (Index word = 0, last = words(); word < last; word += 2) {
+      for (Index i = 0; i < count; ++i) {
+        std::memcpy(to + word * width + 2 * i, rows.words.data + i * rows.words.row_stride + word, 2 * sizeof(*to));
+      }
     }
-    std::copy_n(codes.sizes().scales, rows.rows(), scales_.data() + first);
-    std::copy_n(codes.sizes().squared_norms, rows.rows(), offsets_.data() + first);
+    std::copy_n(rows.sizes.scales, count, scales_.data() + first);
+    std::copy_n(rows.sizes.squared_norms, count, squared_norms_.data() + first);
+    std::copy_n(rows.sizes.errors, count, errors_.data() + first);
   }
 
   Matrix<Scalar> prototypes_;
   SearchPlan plan_;
   std::vector<Id> order_;
+  Index groups_ = 0;
   kernels::BitsOf<Scalar> place_mask_ = 0;
-  AlignedVector<Scalar> offsets_;  // what each place's distances start from: next to nothing, or its code's ‖w‖²
+  AlignedVector<Scalar> offsets_;
   AlignedVector<Scalar> strips_;
   AlignedVector<std::int32_t> coded_strips_;
   AlignedVector<Scalar> scales_;
+  AlignedVector<Scalar> squared_norms_;
+  AlignedVector<Scalar> errors_;
   AlignedVector<Scalar> centre_;
+  Scalar largest_error_ = 0;  // ρ·code_length
 };
 
 }  // namespace protovq::detail

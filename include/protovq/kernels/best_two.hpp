@@ -29,11 +29,17 @@ template <class Real>
 struct Differences {
   using Scalar = Real;
   using Word = Real;
+  static constexpr int words_at_once = 1;
 
   Strided<Word> samples;
   const Word* strips;
-  Size words;
+  Size steps;
   const Scalar* offsets;  ///< for each lane, `least_distance` or `no_distance`
+
+  template <class P>
+  PROTOVQ_INLINE static P broadcast(const Word* word) {
+    return P::all(*word);
+  }
 
   template <class P>
   PROTOVQ_INLINE static void add(P& sum, const P& sample, const P& prototypes) {
@@ -86,15 +92,16 @@ struct LaneLeaders {
   }
 };
 
-/// Eight sums at a time keep the multipliers busy: those of several samples or, if `Single`, partial sums of one.
+/// Many sums at a time keep the multipliers busy: those of several samples or, if `Single`, partial sums of one.
 template <bool Single>
 struct BestTwo {
   template <int Bytes, class Metric, class Scalar>
   PROTOVQ_INLINE static void run(const Metric& shared_metric, const BestTwoOperands<Scalar>& operands) {
     using P = Pack<Scalar, Bytes>;
-    constexpr int width = strip_width / Pack<typename Metric::Word, Bytes>::size;
-    constexpr int height = Single ? 1 : std::min(8 / width, P::size);
-    constexpr int chains = Single ? std::max(1, 4 / width) : 1;
+    constexpr int width = strip_width * Metric::words_at_once / Pack<typename Metric::Word, Bytes>::size;
+    constexpr int registers = Bytes == 64 ? 16 : 8;  // for sums: half of all
+    constexpr int height = Single ? 1 : std::min({registers / width, P::size, 8});
+    constexpr int chains = Single ? std::max(1, registers / 2 / width) : 1;
     constexpr int rounds = std::countr_zero(unsigned{P::size});
     const Metric metric = shared_metric;  // copies that the stores cannot alias
     const BestTwoOperands<Scalar> p = operands;
@@ -132,15 +139,15 @@ struct BestTwo {
   PROTOVQ_INLINE static void sum_strip(const Metric& metric, const Size (&rows)[Height], Size place,
                                        W (&sums)[Sums][Width]) {
     PROTOVQ_UNROLL for (std::size_t i = 0; i < Sums * Width; ++i) sums[i / Width][i % Width] = W::all(0);
-    const auto* strip = metric.strips + place * metric.words;
+    const auto* strip = metric.strips + place * metric.steps * Metric::words_at_once;
     Size word = 0;
-    for (; word + Chains <= metric.words; word += Chains) {
+    for (; word + Chains <= metric.steps; word += Chains) {
       PROTOVQ_UNROLL for (int chain = 0; chain < Chains; ++chain) {
         add_word(metric, rows, strip, word + chain, sums + chain);
       }
     }
     if constexpr (Chains > 1) {
-      for (; word < metric.words; ++word) add_word(metric, rows, strip, word, sums);
+      for (; word < metric.steps; ++word) add_word(metric, rows, strip, word, sums);
       PROTOVQ_UNROLL for (std::size_t i = Width; i < Sums * Width; ++i) {
         sums[0][i % Width] = sums[0][i % Width] + sums[i / Width][i % Width];
       }
@@ -152,11 +159,11 @@ struct BestTwo {
                                       const typename Metric::Word* strip, Size word, W (*sums)[Width]) {
     W prototypes[Width];
     PROTOVQ_UNROLL for (std::size_t j = 0; j < Width; ++j) {
-      prototypes[j] = W::load(strip + word * strip_width + j * W::size);
+      prototypes[j] = W::load(strip + (word * Width + j) * W::size);
     }
     PROTOVQ_UNROLL for (std::size_t i = 0; i < Height; ++i) {
       const auto* row = metric.samples.data + rows[i] * metric.samples.row_stride;
-      const W sample = W::all(row[word * metric.samples.column_stride]);
+      const W sample = Metric::template broadcast<W>(row + word * metric.samples.column_stride);
       PROTOVQ_UNROLL for (std::size_t j = 0; j < Width; ++j) Metric::add(sums[i][j], sample, prototypes[j]);
     }
   }
@@ -176,5 +183,10 @@ struct BestTwo {
 #endif
   }
 };
+
+template <bool Single, class Scalar>
+void find_best_two(const Differences<Scalar>& metric, const BestTwoOperands<Scalar>& operands) {
+  dispatch<BestTwo<Single>>(metric, operands);
+}
 
 }  // namespace protovq::kernels

@@ -47,6 +47,13 @@ struct ExactDistances {
   }
 };
 
+template <class Scalar>
+PROTOVQ_INLINE void prefetch([[maybe_unused]] const Scalar* values, [[maybe_unused]] Size count) {
+#ifdef PROTOVQ_VECTOR_EXTENSIONS
+  for (Size j = 0; j < count; j += padded<Scalar>(1)) __builtin_prefetch(values + j);
+#endif
+}
+
 /// A sample that joins a prototype's cell or, with its weight negated, leaves it.
 struct Transfer {
   std::int32_t row;
@@ -67,6 +74,8 @@ struct AddResiduals {
     Scalar gathered[most_features];
     for (Size i = 0; i < count; ++i) {
       const auto [row, prototype, weight] = transfers[i];
+      if (samples.column_stride == 1 && i + 8 < count)
+        prefetch(samples.data + transfers[i + 8].row * samples.row_stride, features);
       const Scalar* x = samples.data + row * samples.row_stride;
       if (samples.column_stride != 1) {
         for (Size j = 0; j < features; ++j) gathered[j] = x[j * samples.column_stride];

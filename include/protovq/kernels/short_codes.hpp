@@ -22,9 +22,16 @@ template <class Scalar>
 struct CodeSizes {
   Scalar* scales;
   Scalar* squared_norms;  ///< of scale·code
+  Scalar* errors;         ///< the distance from that to the row is at most scale·error
 };
 
-/// Measures ‖x‖² + ‖w‖² - 2x·w between coded rows. A word holds two features.
+template <class Scalar>
+struct CodedRows {
+  Strided<std::int32_t> words;  ///< a word holds two features, and a column is two words
+  CodeSizes<const Scalar> sizes;
+};
+
+/// Measures ‖x‖² + ‖w‖² - 2x·w between coded rows.
 template <class Real>
 struct CodeProducts;
 
@@ -34,14 +41,13 @@ struct Encode;
 #ifdef PROTOVQ_X86_DISPATCH
 inline constexpr bool has_short_codes = true;
 
-// sum += a·b for both halves of each word. No compiler derives this instruction from vector extensions, and the header
-// of the wide intrinsics would add a second to every consumer's build.
-[[gnu::target("avx512f,avx512bw")]] inline void add_pair_products(Pack<std::int32_t, 64>& sum,
-                                                                  const Pack<std::int32_t, 64>& a,
-                                                                  const Pack<std::int32_t, 64>& b) {
-  Pack<std::int32_t, 64>::Lanes products;
-  asm("vpmaddwd {%2, %1, %0|%0, %1, %2}" : "=v"(products) : "v"(a.lanes), "v"(b.lanes));
-  sum.lanes += products;
+// sum += a·b for both halves of each word. No compiler derives these instructions from vector extensions, and the
+// header of the wide intrinsics would add a second to every consumer's build.
+[[gnu::target("avx512f")]] inline void add_pair_products(Pack<std::int32_t, 64>& sum, const Pack<std::int32_t, 64>& a,
+                                                         const Pack<std::int32_t, 64>& b) {
+  Pack<std::int32_t, 64>::Lanes lanes = sum.lanes;
+  asm("vpdpwssd {%2, %1, %0|%0, %1, %2}" : "+v"(lanes) : "v"(a.lanes), "v"(b.lanes));
+  sum.lanes = lanes;
 }
 
 [[gnu::target("avx2")]] inline void add_pair_products(Pack<std::int32_t, 32>& sum, const Pack<std::int32_t, 32>& a,
@@ -61,12 +67,20 @@ template <class Real>
 struct CodeProducts {
   using Scalar = Real;
   using Word = std::int32_t;
+  static constexpr int words_at_once = 2;  // halves the loads, which would otherwise set the pace
 
   Strided<Word> samples;
   const Word* strips;
-  Size words;
+  Size steps;
   CodeSizes<const Scalar> sample_sizes;
   CodeSizes<const Scalar> prototype_sizes;  ///< empty lanes have the squared norm `no_distance`
+
+  template <class W>
+  PROTOVQ_INLINE static W broadcast(const Word* words) {
+    std::int64_t both = 0;
+    std::memcpy(&both, words, sizeof(both));
+    return reinterpret<Word>(Pack<std::int64_t, sizeof(W)>::all(both));
+  }
 
   template <class W>
   PROTOVQ_INLINE static void add(W& sum, const W& sample, const W& prototypes) {
@@ -77,12 +91,22 @@ struct CodeProducts {
   PROTOVQ_INLINE P distances(const W* sums, int lane, Size row, Size place) const {
     using Part = Pack<Word, P::size * sizeof(Word)>;  // half a register if Scalar is double
     Word products[W::size];
-    sums[lane / W::size].store(products);
+    const W* pair = sums + lane / W::size * 2;
+    (pair[0].template permuted<every_other_lane<0>>(pair[1]) + pair[0].template permuted<every_other_lane<1>>(pair[1]))
+        .store(products);
     const P scaled = convert<Scalar>(Part::load(products + lane % W::size)) * P::load(prototype_sizes.scales + place);
     const P norms = P::load(prototype_sizes.squared_norms + place) + P::all(sample_sizes.squared_norms[row]);
     return max(multiply_add(scaled, P::all(-2 * sample_sizes.scales[row]), norms), P::all(least_distance<Scalar>));
   }
 };
+
+template <bool Single, class Scalar>
+void find_best_two(const CodeProducts<Scalar>& metric, const BestTwoOperands<Scalar>& operands) {
+  // The first processors with AVX-512 lack the instruction above.
+  if (active_isa() == Isa::avx512 && !__builtin_cpu_supports("avx512vnni"))
+    return run_avx2<BestTwo<Single>>(metric, operands);
+  dispatch<BestTwo<Single>>(metric, operands);
+}
 
 struct Encode {
   template <int Bytes, class Scalar>
@@ -99,14 +123,19 @@ struct Encode {
       const Scalar scale = std::sqrt(squares.sum()) / code_length;
       const P inverse = P::all(1 / scale);
       Whole code_squares = Whole::all(0);
+      P error_squares = P::all(0);
       for (Size j = 0; j < rows.stride; j += P::size) {
+        const P value = (P::load(row + j) - P::load(centre + j)) * inverse;
         // Conversion truncates, which rounds a number that was made positive and raised by a half.
-        const P raised = multiply_add(P::load(row + j) - P::load(centre + j), inverse, P::all(Scalar(32768.5)));
-        const Whole code = convert<std::int32_t>(raised) - Whole::all(32768);
+        const Whole code = convert<std::int32_t>(value + P::all(Scalar(32768.5))) - Whole::all(32768);
+        error_squares = SquaredDifference::add(value, convert<Scalar>(code), error_squares);
         code_squares = code_squares + code * code;
         convert<std::int16_t>(code).store(codes[i] + j / 2);
       }
       sizes.scales[i] = scale;
+      // The factor covers the rounding of this sum, and the term that of the values.
+      sizes.errors[i] =
+          std::sqrt(error_squares.sum()) * Scalar(1.01) + 4 * std::numeric_limits<Scalar>::epsilon() * code_length;
       sizes.squared_norms[i] = scale * static_cast<Scalar>(code_squares.sum()) * scale;
     }
   }

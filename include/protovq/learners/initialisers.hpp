@@ -129,8 +129,7 @@ Index add_seeds(const Dataset<Scalar>& data, Matrix<Scalar>& prototypes, Index c
   const Index pool_size = std::max<Index>(4096, 32 * (prototypes.rows() - chosen));
   std::vector<double> nearest(to_size(data.own_rows()), std::numeric_limits<double>::max());
   for (Index measured = 0; chosen < prototypes.rows();) {
-    const PrototypeIndex<Scalar> added(Samples<Scalar>(prototypes).middle_rows(measured, chosen - measured).copy(),
-                                       plan_for_one_pass(data.own_rows(), chosen - measured, data.cols()), workers);
+    const PrototypeIndex<Scalar> added(Samples<Scalar>(prototypes).middle_rows(measured, chosen - measured), workers);
     measured = chosen;
     data.for_each_chunk([&](const Samples<Scalar>& x, Index first) {
       for_each_block(added, x, workers, [&](const SearchedBlock<Scalar>& block) {

@@ -22,8 +22,7 @@ template <Real Scalar>
 QuantizerReport measured(const Report& run, const Matrix<Scalar>& prototypes, const Dataset<Scalar>& data,
                          int threads) {
   Workers workers(threads);
-  const PrototypeIndex<Scalar> index(prototypes, plan_for_one_pass(data.rows(), prototypes.rows(), data.cols()),
-                                     workers);
+  const PrototypeIndex<Scalar> index(prototypes, workers);
   std::vector<Id> winners(to_size(data.rows()));
   std::vector<double> distances(winners.size());
   for_each_block(index, *data.in_memory(), workers, [&](const SearchedBlock<Scalar>& block) {

@@ -65,7 +65,7 @@ class Codebook {
                     " but there are ", size(), " prototypes");
     Workers workers(threads);
     std::vector<Code> codes(detail::to_size(x.rows()));
-    detail::for_each_nearest(index_, x, workers, [&](const detail::SearchedBlock<Scalar>& block) {
+    detail::for_each_block(index_, x, workers, [&](const detail::SearchedBlock<Scalar>& block) {
       for (Code* code = codes.data() + block.first; const detail::Id label : block.labels()) {
         *code++ = static_cast<Code>(label);
       }
@@ -106,7 +106,7 @@ class Codebook {
                     most_prototypes, " rows and at least 1 column");
     detail::check_values(prototypes, "prototypes");
     Workers serial(1);
-    return {prototypes.copy(), {}, serial};
+    return {prototypes, serial};
   }
 
   template <class Error>
@@ -117,7 +117,7 @@ class Codebook {
     constexpr Index run = kernels::bounds_padding;
     std::vector<double> sums(detail::to_size(detail::block_count(x.rows(), run)));
     Workers workers(threads);
-    detail::for_each_nearest(index_, x, workers, [&](const detail::SearchedBlock<Scalar>& block) {
+    detail::for_each_block(index_, x, workers, [&](const detail::SearchedBlock<Scalar>& block) {
       for (Index row = block.first; const double distance : block.squared_distances()) {
         sums[detail::to_size(row / run)] += weights[row] * error(distance);
         ++row;
