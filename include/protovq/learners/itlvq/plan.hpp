@@ -81,7 +81,7 @@ ItlvqPlan make_plan(const Dataset<Scalar>& data, const ItlvqOptions& given, cons
   options.batch_size = std::min(options.batch_size, data.rows());
   const double steps_per_epoch = rows / static_cast<double>(options.batch_size);
   if (options.epochs == 0) {
-    const double wanted_steps = (traits.takes_raw_inputs ? 20 : 30) * std::sqrt(std::max(rows, 256));
+    const double wanted_steps = (traits.takes_raw_inputs ? 20 : 30) * std::sqrt(std::max(rows, 256.0));
     options.epochs = std::max<Index>(1, std::lround(wanted_steps / steps_per_epoch));
   }
   options.learning_rate = given.learning_rate.value_or(default_adam_rate * 1);
