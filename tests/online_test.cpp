@@ -43,7 +43,7 @@ double kernel_error(Index count, Index features) {
       for (Index j = 0; j < features; ++j) distance += std::pow(double(x(row, j)) - w(k, j), 2);
       ++k;
     }
-    const auto winner = moving.nearest(&x(row, 0));
+    const auto winner = moving.nearest(&x(row, 0), row % 5 == 4 ? nullptr : &x(row + 1, 0));
     error = std::max(error, std::abs(distances[vq::detail::to_size(winner.index)] - winner.distance));
     std::ranges::sort(distances);
     error = std::max(error, std::abs(distances[0] - winner.distance));

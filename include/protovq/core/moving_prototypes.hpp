@@ -23,7 +23,8 @@ class MovingPrototypes {
         features_(start.cols()),
         panels_(to_size(kernels::padded<Scalar>(count_) * features_)),
         rates_(to_size(kernels::padded<Scalar>(count_))),
-        distances_(rates_.size()) {
+        distances_(rates_.size()),
+        following_distances_(rates_.size()) {
     for (Index k = 0; k < count_; ++k) {
       for (Index j = 0; j < features_; ++j) panels_[place(k, j)] = start(k, j);
     }
@@ -34,8 +35,19 @@ class MovingPrototypes {
   Index count() const { return count_; }
   Index features() const { return features_; }
 
-  /// The prototype nearest to x, which becomes the target of the moves.
-  Winner<Scalar> nearest(const Scalar* x) { return pass(x); }
+  /// The prototype nearest to x, which becomes the target of the moves. Naming the sample that follows saves time: while
+  /// few prototypes move, one pass over the others serves both.
+  Winner<Scalar> nearest(const Scalar* x, const Scalar* following = nullptr) {
+    if (std::exchange(measured_ahead_, nullptr) == x) {
+      std::swap(distances_, following_distances_);
+      return pass(kernels::Measure::moved, x);
+    }
+    // Passes alternate in direction: prototypes that outgrow a cache then begin with the part that is still in it.
+    backwards_ = !backwards_;
+    const Index moving = std::max(end_moving_ - first_moving_, kernels::panel_lanes<Scalar>);
+    if (following != nullptr && 4 * moving <= count_) measured_ahead_ = following;
+    return pass(measured_ahead_ == nullptr ? kernels::Measure::all : kernels::Measure::all_twice, x);
+  }
 
   /// The second nearest, of at least two.
   Winner<Scalar> runner_up(const Winner<Scalar>& winner) {
@@ -59,7 +71,8 @@ class MovingPrototypes {
 
   /// Makes the moves that are still due.
   void settle() {
-    if (end_moving_ > 0) pass(nullptr);
+    measured_ahead_ = nullptr;
+    if (end_moving_ > 0) pass(kernels::Measure::moved, target_);
   }
 
   Matrix<Scalar> matrix() const {
@@ -77,12 +90,11 @@ class MovingPrototypes {
     return to_size(kernels::panel_offset<Scalar>(prototype, features_) + feature * kernels::panel_lanes<Scalar>);
   }
 
-  // Passes alternate in direction: prototypes that outgrow a cache then begin with the part that is still in it.
-  Winner<Scalar> pass(const Scalar* x) {
-    if (x != nullptr) backwards_ = !backwards_;
+  Winner<Scalar> pass(kernels::Measure measure, const Scalar* x) {
     return kernels::dispatch<kernels::MoveAndSearch>(kernels::OnlineOperands<Scalar>{
         panels_.data(), count_, features_, rates_.data(), std::exchange(first_moving_, count_),
-        std::exchange(end_moving_, 0), std::exchange(target_, x), x, distances_.data(), backwards_});
+        std::exchange(end_moving_, 0), std::exchange(target_, x), {x, measured_ahead_},
+        {distances_.data(), following_distances_.data()}, measure, backwards_});
   }
 
   Index count_;
@@ -90,10 +102,12 @@ class MovingPrototypes {
   AlignedVector<Scalar> panels_;
   AlignedVector<Scalar> rates_;
   AlignedVector<Scalar> distances_;
+  AlignedVector<Scalar> following_distances_;
+  const Scalar* measured_ahead_ = nullptr;  // the sample that `following_distances_` belongs to
   Index first_moving_ = count_;
-  Index end_moving_ = 0;
-  const Scalar* target_ = nullptr;
   bool backwards_ = false;
+  const Scalar* target_ = nullptr;
+  Index end_moving_ = 0;  // apart from `first_moving_`: one wide load of both would stall on their stores
 };
 
 }  // namespace protovq::detail

@@ -186,8 +186,9 @@ class Stream {
     for (Index first = 0; first < x.rows(); first += block_.rows()) {
       const Index rows = std::min(block_.rows(), x.rows() - first);
       if (!in_place) x.middle_rows(first, rows).copy_to({block_.data(), block_.cols()});
+      const auto sample = [&](Index i) { return i == rows ? nullptr : in_place ? &x(first + i, 0) : &block_(i, 0); };
       for (Index i = 0, row = first; i < rows; ++i, ++row) {
-        if (weights[row] > 0) take_step(in_place ? &x(row, 0) : &block_(i, 0), label(row), weights[row]);
+        if (weights[row] > 0) take_step(sample(i), sample(i + 1), label(row), weights[row]);
       }
       prototypes_.settle();
     }
@@ -203,7 +204,10 @@ class Stream {
       for (std::size_t i = 0; i < size; ++i) rows[i] = order.next();
       for (std::size_t i = 0; i < size; ++i) labels[i] = label_of(data.labels(), rows[i]);
       gather(*data.in_memory(), {rows.data(), size});
-      for (std::size_t i = 0; i < size; ++i) error += take_step(&block_(static_cast<Index>(i), 0), labels[i], 1);
+      const Scalar* x = block_.data();
+      for (std::size_t i = 0; i < size; ++i, x += block_.cols()) {
+        error += take_step(x, i + 1 < size ? x + block_.cols() : nullptr, labels[i], 1);
+      }
       prototypes_.settle();
     }
     return error;
@@ -219,8 +223,8 @@ class Stream {
     }
   }
 
-  double take_step(const Scalar* x, Label label, double weight) {
-    const detail::Winner<Scalar> winner = prototypes_.nearest(x);
+  double take_step(const Scalar* x, const Scalar* following, Label label, double weight) {
+    const detail::Winner<Scalar> winner = prototypes_.nearest(x, following);
     const double fraction = static_cast<double>(step_++) / static_cast<double>(steps());
     rule_.apply(learner_, prototypes_, winner, {x, label, weight, fraction});
     return winner.distance;
