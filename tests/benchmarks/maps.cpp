@@ -1,4 +1,4 @@
-// Our side of maps.py and maps_defaults.py.
+// Our side of maps.py and map_defaults.py.
 
 #include <numbers>
 #include <string>
@@ -44,8 +44,11 @@ int main(int argc, char** argv) {
     fit(vq::Som<float>(vq::Topology::hexagonal(side, side), {length, rate, radius, shape, vq::UnitDistance::euclidean}),
         start);
   } else {
-    if (bubble) radius.last = radius.first / length;  // R's last epoch stops one step short of the last radius
-    fit(vq::BatchSom<float>(vq::Topology::grid(side, side), {length, radius, shape, vq::UnitDistance::euclidean}),
+    // R's last epoch stops one step short of the last radius, and its bubble on a square grid is a square.
+    if (bubble) radius.last = radius.first / length;
+    const vq::Topology grid = vq::Topology::grid(side, side, vq::Cells::square_with_diagonals);
+    fit(vq::BatchSom<float>(grid,
+                            {length, radius, shape, bubble ? vq::UnitDistance::graph : vq::UnitDistance::euclidean}),
         start);
   }
   return 0;

@@ -35,8 +35,8 @@ class MovingPrototypes {
   Index count() const { return count_; }
   Index features() const { return features_; }
 
-  /// The prototype nearest to x, which becomes the target of the moves. Naming the sample that follows saves time: while
-  /// few prototypes move, one pass over the others serves both.
+  /// The prototype nearest to x, which becomes the target of the moves. Naming the sample that follows saves time:
+  /// while few prototypes move, one pass over the others serves both.
   Winner<Scalar> nearest(const Scalar* x, const Scalar* following = nullptr) {
     if (std::exchange(measured_ahead_, nullptr) == x) {
       std::swap(distances_, following_distances_);
@@ -91,10 +91,18 @@ class MovingPrototypes {
   }
 
   Winner<Scalar> pass(kernels::Measure measure, const Scalar* x) {
-    return kernels::dispatch<kernels::MoveAndSearch>(kernels::OnlineOperands<Scalar>{
-        panels_.data(), count_, features_, rates_.data(), std::exchange(first_moving_, count_),
-        std::exchange(end_moving_, 0), std::exchange(target_, x), {x, measured_ahead_},
-        {distances_.data(), following_distances_.data()}, measure, backwards_});
+    return kernels::dispatch<kernels::MoveAndSearch>(
+        kernels::OnlineOperands<Scalar>{panels_.data(),
+                                        count_,
+                                        features_,
+                                        rates_.data(),
+                                        std::exchange(first_moving_, count_),
+                                        std::exchange(end_moving_, 0),
+                                        std::exchange(target_, x),
+                                        {x, measured_ahead_},
+                                        {distances_.data(), following_distances_.data()},
+                                        measure,
+                                        backwards_});
   }
 
   Index count_;

@@ -60,7 +60,8 @@ struct FindWinner {
     if constexpr (Packs == 1) {
       return {P::load(distances + first), P::all(static_cast<Scalar>(first))};
     } else {
-      return contest<P, Packs / 2>(distances, first).versus(contest<P, Packs / 2>(distances, first + Packs / 2 * P::size));
+      return contest<P, Packs / 2>(distances, first)
+          .versus(contest<P, Packs / 2>(distances, first + Packs / 2 * P::size));
     }
   }
 };
@@ -95,7 +96,8 @@ struct MoveAndSearch {
     if (p.measure == Measure::all) {
       sweep<P, 4, 1>(p);
     } else {
-      for (Size first = p.first_moving & -P::size; first < p.end_moving; first += P::size) tile<P, 1, 1, true>(p, first);
+      for (Size first = p.first_moving & -P::size; first < p.end_moving; first += P::size)
+        tile<P, 1, 1, true>(p, first);
       if (p.measure == Measure::all_twice) sweep<P, Bytes == 64 ? 4 : 2, 2>(p);  // as many sums as fit the registers
     }
     return FindWinner::run<Bytes>(p.distances[0], p.prototypes);
@@ -144,7 +146,7 @@ struct MoveAndSearch {
     if (j < features) t.add_feature(j, even);
     PROTOVQ_UNROLL for (int s = 0; s < Samples; ++s) {
       Scalar* const distances = p.distances[s] + first;
-      PROTOVQ_UNROLL for (int i = 0; i < Width; ++i) (even[s][i] + odd[s][i]).store(distances + i * P::size);
+      PROTOVQ_UNROLL for (int i = 0; i < Width; ++i)(even[s][i] + odd[s][i]).store(distances + i * P::size);
     }
   }
 

@@ -15,7 +15,7 @@
 namespace protovq {
 
 struct BatchSomOptions {
-  Index epochs = 50;
+  Index epochs = 60;
   std::optional<Schedule> radius = {};  ///< of the first and the last epoch; by default from half the map down
   Neighbourhood neighbourhood = Neighbourhood::gaussian;
   UnitDistance distance = UnitDistance::graph;
@@ -131,7 +131,7 @@ class BatchSom {
     detail::check_units(topology_, start.size());
     detail::require(data.cols() == start.features(), "X has ", data.cols(), " columns but the start has ",
                     start.features());
-    const detail::Phases radius = detail::radius_phases(topology_, options_, 0.2);
+    const detail::Phases radius = detail::radius_phases(topology_, options_, coarse_share);
     const auto last_epoch = static_cast<double>(options_.epochs - 1);
     Workers workers(options_.threads);
     Matrix<Scalar> prototypes = start.prototypes();
@@ -152,6 +152,8 @@ class BatchSom {
   }
 
  private:
+  static constexpr double coarse_share = 0.5;  // fewer coarse epochs leave maps twisted after a random start
+
   void check() const {
     detail::require_at_least("epochs", options_.epochs, 0);
     detail::check_neighbourhood(topology_, options_);

@@ -15,8 +15,8 @@ namespace protovq {
 
 struct KohonenOptions {
   Index prototypes = 8;  ///< a given start decides this instead
-  Index steps = 0;       ///< 0 takes 500 for each prototype, and at least 50,000
-  Schedule learning_rate = Schedule::geometric(0.2, 0.002);
+  Index steps = 0;       ///< 0 takes 500 for each prototype, and at least 100,000
+  Schedule learning_rate = Schedule::linear(0.1, 0.001);
   bool running_mean = false;  ///< the rate is 1/count instead, so a prototype is the mean of the samples that it won
   std::uint64_t seed = 0;
   int threads = 0;  ///< for the start and the report; the steps follow one another

@@ -24,7 +24,7 @@ enum class LvqRule {
 
 struct Lvq1Options {
   Index prototypes = 0;  ///< 0 takes ½·√(rows·classes); a given start decides this instead
-  Index steps = 0;       ///< 0 takes 500 for each prototype, and at least 50,000
+  Index steps = 0;       ///< 0 takes 500 for each prototype, and at least 100,000
   Schedule learning_rate = Schedule::linear(0.02, 0.0002);
   LvqRule rule = LvqRule::lvq1;
   double window = 0.3;   ///< a sample is in it if d₁²/d₂² > (1 - window)/(1 + window)

@@ -68,14 +68,15 @@ struct Phases {
   }
 };
 
-/// The radius that the options ask for, or else one that shrinks from half the map to the nearest neighbours.
+/// The radius that the options ask for, or else one that shrinks from half the map to little more than the winner.
 template <class Options>
 Phases radius_phases(const Topology& topology, const Options& options, double coarse_share) {
   if (options.radius) return Phases::single(*options.radius);
   const auto [spacing, diameter] = map_scale(topology, options.distance);
   const double middle = std::min(2 * spacing, diameter / 2);
-  const double last = std::min(middle, spacing * (options.neighbourhood == Neighbourhood::gaussian ? 0.6 : 0.5));
-  return {Schedule::linear(diameter / 2, middle), Schedule::linear(middle, last), coarse_share};
+  if (middle == 0) return Phases::single(Schedule::constant(0));
+  const double last = std::min(middle, spacing * (options.neighbourhood == Neighbourhood::gaussian ? 0.4 : 0.7));
+  return {Schedule::linear(diameter / 2, middle), Schedule::geometric(middle, last), coarse_share};
 }
 
 /// Rejects a start that is not one prototype for each unit.

@@ -14,9 +14,9 @@
 namespace protovq {
 
 struct SomOptions {
-  Index steps = 0;                             ///< 0 takes 500 for each unit, and at least 50,000
+  Index steps = 0;                             ///< 0 takes 500 for each unit, and at least 100,000
   std::optional<Schedule> learning_rate = {};  ///< by default a coarse and a fine phase
-  std::optional<Schedule> radius = {};         ///< the same, from half the map down to the nearest neighbours
+  std::optional<Schedule> radius = {};         ///< the same, from half the map down to the winner
   Neighbourhood neighbourhood = Neighbourhood::gaussian;
   UnitDistance distance = UnitDistance::graph;
   MapStart start = MapStart::automatic;
@@ -99,7 +99,7 @@ class Som {
 
   detail::Phases rate_phases() const {
     if (options_.learning_rate) return detail::Phases::single(*options_.learning_rate);
-    return {Schedule::constant(0.1), Schedule::linear(0.1, 0.01), coarse_share};
+    return {Schedule::constant(0.2), Schedule::linear(0.2, 0.01), coarse_share};
   }
 
   Model start_for(const Dataset<Scalar>& data) const {

@@ -100,10 +100,10 @@ class Stream {
   /// The steps that are done.
   Index step() const { return step_; }
 
-  /// The steps of the plan: the option `steps`, or by default 500 for each prototype and at least 50,000.
+  /// The steps of the plan: the option `steps`, or by default 500 for each prototype and at least 100,000.
   Index steps() const {
     const Index given = learner_.options().steps;
-    return given > 0 ? given : std::max<Index>(500 * prototypes_.count(), 50'000);
+    return given > 0 ? given : std::max<Index>(500 * prototypes_.count(), 100'000);
   }
 
   /// One step for each row, in their order. A weight multiplies the learning rate; a row of weight 0 is skipped.
