@@ -1,0 +1,44 @@
+// A map that skips the coarse phase keeps the twist of its start. Its quantization error looks fine, but its
+// topographic error gives it away.
+#include <cstdint>
+#include <iostream>
+#include <string>
+
+#include <protovq/protovq.hpp>
+
+#include "support/program.hpp"
+#include "support/shapes.hpp"
+
+namespace vq = protovq;
+
+vq::svg::Picture draw(const std::string& title, const vq::Map<float>& map) {
+  vq::svg::Plot plot({.title = title, .x_range = {0, 1}, .y_range = {0, 1}, .width = 260, .height = 260});
+  return plot.net(map.topology(), map.prototypes()).picture();
+}
+
+int main(int argc, char** argv) try {
+  const std::uint64_t seed = support::Arguments(argc, argv, "twisted_map [SEED]", 0, 1).seed(0);
+  const vq::Matrix<float> X = support::uniform_points(10'000, 2, seed, [](const float* /*point*/) { return true; });
+
+  // A bow tie: the right half of the grid is upside down.
+  const auto grid = vq::Topology::grid(10, 10);
+  vq::Matrix<double> centred = grid.coordinates().array() / 10 - 0.45;
+  centred.col(1).array() *= 2 * centred.col(0).array();
+  const vq::Map<float> start(grid, centred.array() + 0.5);
+
+  const vq::SomOptions fine_phase_only{
+      .learning_rate = vq::Schedule::linear(0.05, 0.01), .radius = vq::Schedule::constant(1), .seed = seed};
+  const auto twisted = vq::Som<float>(grid, fine_phase_only).fit(X, start).model;
+  const auto ordered = vq::Som<float>(grid, {.seed = seed}).fit(X, start).model;
+
+  support::save(vq::svg::side_by_side(
+                    {draw("Start", start), draw("Fine phase only", twisted), draw("Default schedule", ordered)}),
+                "twisted_map.svg");
+  std::cout << "twisted_quantization_error=" << twisted.quantization_error(X)
+            << " twisted_topographic_error=" << twisted.topographic_error(X)
+            << " ordered_quantization_error=" << ordered.quantization_error(X)
+            << " ordered_topographic_error=" << ordered.topographic_error(X) << '\n';
+  return 0;
+} catch (const std::exception& error) {
+  return support::fail(error);
+}
