@@ -1,0 +1,104 @@
+#pragma once
+
+// Saves models and online learners, and loads them bit for bit. docs/file-format.md describes the bytes.
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <stdexcept>
+#include <string>
+
+#include <protovq/io/archive.hpp>
+#include <protovq/io/container.hpp>
+#include <protovq/io/itlvq_codecs.hpp>
+#include <protovq/io/model_codecs.hpp>
+#include <protovq/io/output.hpp>
+#include <protovq/io/stream_codecs.hpp>
+
+namespace protovq {
+
+/// What `save` and `load` take: a model, a representation, a stream, or any type whose `Codec` has a name.
+template <class T>
+concept Savable = Storable<T> && requires {
+  { Codec<T>::name() } -> std::convertible_to<std::string>;
+};
+
+namespace detail {
+
+template <Savable T>
+std::string to_bytes(const T& object) {
+  Writer out;
+  out.put(std::string(Codec<T>::name()), object);
+  return frame(out.bytes());
+}
+
+inline std::string read_type_name(Reader& in) {
+  auto name = in.get<std::string>();
+  const bool printable = std::ranges::all_of(name, [](char letter) { return letter >= ' ' && letter <= '~'; });
+  if (name.size() > 255 || !printable) throw_damaged("the name of its type is not text");
+  return name;
+}
+
+template <Savable T>
+T from_payload(std::string_view payload) {
+  Reader in(payload);
+  const std::string wanted = Codec<T>::name();
+  if (const std::string found = read_type_name(in); found != wanted) {
+    throw LoadError(LoadFault::other_type, "the file holds another type: " + found + ", not " + wanted);
+  }
+  try {
+    T object = in.get<T>();
+    if (!in.at_end()) throw_damaged("its content goes on after the object");
+    return object;
+  } catch (const std::invalid_argument& error) {  // from the checks of a constructor
+    throw_damaged(std::string("it holds no valid ") + wanted + " (" + error.what() + ")");
+  }
+}
+
+inline std::string read_payload(const std::filesystem::path& path) {
+  const bool is_folder = std::filesystem::is_directory(path);
+  std::ifstream in(path, std::ios::binary);
+  if (!in || is_folder) {
+    const std::error_code code(is_folder ? EISDIR : errno, std::generic_category());
+    throw std::filesystem::filesystem_error("protovq: cannot read", path, code);
+  }
+  std::string payload = unframe(in);
+  if (in.peek() != std::ifstream::traits_type::eof()) throw_damaged("it goes on after its checksum");
+  return payload;
+}
+
+}  // namespace detail
+
+/// Writes `object` to a binary stream. Throws std::ios_base::failure if the stream does not take it.
+template <Savable T>
+void save(const T& object, std::ostream& out) {
+  detail::write_stream(out, detail::to_bytes(object));
+}
+
+/// Replaces the file at `path` atomically. After a std::filesystem::filesystem_error the earlier file is intact.
+template <Savable T>
+void save(const T& object, const std::filesystem::path& path) {
+  detail::replace_file(path, detail::to_bytes(object));
+}
+
+/// Reads one object from a binary stream, and leaves the stream just behind it. Throws `LoadError`.
+template <Savable T>
+T load(std::istream& in) {
+  return detail::from_payload<T>(detail::unframe(in));
+}
+
+/// Reads the file at `path`. Throws `LoadError`, or std::filesystem::filesystem_error if it cannot be opened.
+template <Savable T>
+T load(const std::filesystem::path& path) {
+  return detail::from_payload<T>(detail::read_payload(path));
+}
+
+/// The name of the type that a file holds, such as "Codebook<float>".
+inline std::string saved_type(const std::filesystem::path& path) {
+  const std::string payload = detail::read_payload(path);
+  Reader in(payload);
+  return detail::read_type_name(in);
+}
+
+}  // namespace protovq
