@@ -2,6 +2,8 @@
 #pragma once
 
 #include <protovq/core/progress_bar.hpp>
+#include <protovq/io/c_export.hpp>
+#include <protovq/io/save_load.hpp>
 #include <protovq/io/svg.hpp>
 #include <protovq/learners/batch_som.hpp>
 #include <protovq/learners/information_bottleneck.hpp>

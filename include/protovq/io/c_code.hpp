@@ -1,0 +1,131 @@
+#pragma once
+
+// The functions of an exported C header. `@` stands for the header's prefix and `$` for the scalar type.
+
+#include <string_view>
+
+namespace protovq::detail::c_code {
+
+inline constexpr std::string_view opening = R"(/* A model exported by protovq. Do not edit. */
+#ifndef @_PROTOVQ_H
+#define @_PROTOVQ_H
+
+#include <math.h>
+#include <stdint.h>
+
+)";
+
+inline constexpr std::string_view euclidean_distance = R"(
+static inline $ @_distance(const $ *z, long k) {
+  $ sum = 0;
+  for (long j = 0; j < @_WIDTH; ++j) {
+    const $ difference = z[j] - @_prototype(k, j);
+    sum += difference * difference;
+  }
+  return sum;
+}
+)";
+
+inline constexpr std::string_view tangent_distance = R"(
+/* The squared distance to the subspace through prototype k. */
+static inline $ @_distance(const $ *z, long k) {
+  $ sum = 0;
+  for (long j = 0; j < @_WIDTH; ++j) {
+    const $ difference = z[j] - @_prototype(k, j);
+    sum += difference * difference;
+  }
+  for (long r = k * @_RANK; r < (k + 1) * @_RANK; ++r) {
+    $ along = 0;
+    for (long j = 0; j < @_WIDTH; ++j) along += @_basis(r, j) * (z[j] - @_prototype(k, j));
+    sum -= along * along;
+  }
+  return sum;
+}
+)";
+
+inline constexpr std::string_view assign = R"(
+/* The index of the nearest prototype, the lowest on a tie; -1 if x is not finite. */
+static inline long @_assign(const $ x[@_FEATURES]) {
+  long nearest = -1;
+  $ least = INFINITY;
+  for (long k = 0; k < @_PROTOTYPES; ++k) {
+    const $ distance = @_distance(x, k);
+    if (distance < least) {
+      least = distance;
+      nearest = k;
+    }
+  }
+  return nearest;
+}
+)";
+
+inline constexpr std::string_view predict_by_nearest = R"(
+/* The label of the nearest prototype; @_INVALID if x is not finite. */
+static inline @_label @_predict(const $ x[@_FEATURES]) {
+  const long k = @_assign(x);
+  return k < 0 ? @_INVALID : @_classes[@_prototype_class[k]];
+}
+)";
+
+inline constexpr std::string_view transform_by_scaling = R"(
+static inline void @_transform(const $ *x, $ *z) {
+  for (long j = 0; j < @_FEATURES; ++j) z[j] = (x[j] - @_centre[j]) * @_factor[j];
+}
+)";
+
+inline constexpr std::string_view transform_by_metric = R"(
+static inline void @_transform(const $ *x, $ *z) {
+  for (long r = 0; r < @_WIDTH; ++r) {
+    z[r] = 0;
+    for (long j = 0; j < @_FEATURES; ++j) z[r] += @_omega(r, j) * ((x[j] - @_centre[j]) * @_factor[j]);
+  }
+}
+)";
+
+inline constexpr std::string_view predict_by_mixture = R"(
+/* Sets p[j] to the probability of @_classes[j]. Returns 0 if x is not finite, else 1. */
+static inline int @_predict_proba(const $ x[@_FEATURES], $ p[@_CLASSES]) {
+  $ z[@_WIDTH];
+  $ least = 0;
+  $ total = 0;
+  @_transform(x, z);
+  for (long j = 0; j < @_CLASSES; ++j) p[j] = 0;
+  /* The softmax in one pass: the sums are kept relative to the nearest prototype so far. */
+  for (long k = 0; k < @_PROTOTYPES; ++k) {
+    const $ distance = @_distance(z, k);
+    if (!isfinite(distance)) return 0;
+    if (k == 0) least = distance;
+    if (distance < least) {
+      const $ shrink = @_weight(least - distance);
+      for (long j = 0; j < @_CLASSES; ++j) p[j] *= shrink;
+      least = distance;
+    }
+    const $ weight = @_weight(distance - least);
+    for (long j = 0; weight > 0 && j < @_CLASSES; ++j) p[j] += weight * @_class_share(k, j);
+  }
+  for (long j = 0; j < @_CLASSES; ++j) total += p[j];
+  for (long j = 0; j < @_CLASSES; ++j) p[j] = total > 0 ? p[j] / total : ($)1 / ($)@_CLASSES;
+  return 1;
+}
+
+/* The likeliest label; @_INVALID if x is not finite. */
+static inline @_label @_predict(const $ x[@_FEATURES]) {
+  $ p[@_CLASSES];
+  long best = 0;
+  if (!@_predict_proba(x, p)) return @_INVALID;
+  for (long j = 1; j < @_CLASSES; ++j) best = p[j] > p[best] ? j : best;
+  return @_classes[best];
+}
+)";
+
+inline constexpr std::string_view class_name = R"(
+/* The name of a label; "" for any other value. */
+static inline const char *@_class_name(@_label label) {
+  for (long j = 0; j < @_CLASSES; ++j) {
+    if (@_classes[j] == label) return @_class_names[j];
+  }
+  return "";
+}
+)";
+
+}  // namespace protovq::detail::c_code
