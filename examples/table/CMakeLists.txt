@@ -1,0 +1,20 @@
+find_package(CLI11 QUIET)
+find_package(ICU QUIET COMPONENTS uc)
+find_path(PROTOVQ_CSV_DIR csv.h)
+find_library(PROTOVQ_CSV_LIBRARY csv)
+if(NOT (CLI11_FOUND AND ICU_FOUND AND PROTOVQ_CSV_DIR AND PROTOVQ_CSV_LIBRARY))
+  message(STATUS "protovq: skipping the table example, which needs CLI11, ICU and libcsv")
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+protovq_program(table ${sources})
+target_include_directories(table SYSTEM PRIVATE "${PROTOVQ_CSV_DIR}")
+target_link_libraries(table PRIVATE CLI11::CLI11 ICU::uc "${PROTOVQ_CSV_LIBRARY}")
+
+# One translation unit compiles the learners once. The command line is apart, and not worth optimising.
+set_target_properties(table PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(NOT MSVC)
+  set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+endif()
