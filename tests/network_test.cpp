@@ -37,7 +37,7 @@ vq::Matrix<double> normal(Index rows, Index cols, vq::Random& random) {
 }
 
 std::vector<double> random_parameters(const Design& design, vq::Random& random) {
-  const vq::Network<double> start(design.shape, design.layers, random.bits());
+  const vq::Network<double> start(design.shape, design.layers);
   std::vector<double> values(start.parameters().begin(), start.parameters().end());
   for (double& value : values) value += 0.02 * random.normal();  // biases too
   return values;
@@ -75,18 +75,10 @@ vq::Matrix<double> plain_layer(const vq::Matrix<double>& x, vq::ImageShape& shap
 }
 
 template <class Scalar>
-vq::Matrix<Scalar> encode(const vq::Network<Scalar>& network, const vq::Samples<Scalar>& x) {
-  vq::Scratch scratch;
-  const vq::Panel<Scalar> codes = scratch.panel<Scalar>(x.rows(), network.outputs());
-  network.encode(x, codes, scratch);
-  return codes;
-}
-
-template <class Scalar>
 vq::Network<Scalar> network_of(const Design& design, const std::vector<double>& parameters) {
   std::vector<Scalar> values;
   for (const double value : parameters) values.push_back(static_cast<Scalar>(value));
-  return {design.shape, design.layers, values};
+  return {design.shape, design.layers, values, vq::FeatureScaling<Scalar>::identity(design.shape.channels)};
 }
 
 template <class Scalar>
@@ -110,8 +102,8 @@ TEST_CASE("A network's codes equal those of plain loops on every instruction set
   for (const vq::Layer& layer : design.layers) expected = plain_layer(expected, shape, layer, next);
   for (const Isa isa : {Isa::baseline, Isa::avx2, Isa::avx512}) {
     const vq::kernels::ScopedIsa scope(isa);
-    CHECK(test::max_difference(encode<double>(network_of<double>(design, parameters), x), expected) < 1e-12);
-    CHECK(test::max_difference(encode<float>(network_of<float>(design, parameters), x), expected) < 2e-5);
+    CHECK(test::max_difference(network_of<double>(design, parameters).encode(x), expected) < 1e-12);
+    CHECK(test::max_difference(network_of<float>(design, parameters).encode(x), expected) < 2e-5);
   }
 }
 
@@ -133,7 +125,7 @@ TEST_CASE("Every layer's gradient matches finite differences") {
     std::vector<double> moved = parameters;
     moved[vq::detail::to_size(at)] += step;
     network.set_parameters(moved);
-    return encode<double>(network, x).cwiseProduct(slope).sum();
+    return network.encode(x).cwiseProduct(slope).sum();
   };
   Index first = 0;
   vq::ImageShape shape = design.shape;
@@ -153,14 +145,31 @@ TEST_CASE("A sample's code depends on neither its neighbours nor the storage ord
   const vq::Network<float> network(designs[2].shape, designs[2].layers);
   vq::Random random(3);
   const vq::Matrix<float> x = normal(20, network.inputs(), random).cast<float>();
-  const vq::Matrix<float> codes = encode<float>(network, x);
-  CHECK(test::max_difference(encode<float>(network, Eigen::MatrixXf(x)), codes) == 0);
-  CHECK(test::max_difference(encode<float>(network, x.row(13)), codes.row(13)) == 0);
+  const vq::Matrix<float> codes = network.encode(x);
+  CHECK(test::max_difference(network.encode(Eigen::MatrixXf(x)), codes) == 0);
+  CHECK(test::max_difference(network.encode(x.row(13)), codes.row(13)) == 0);
+}
+
+TEST_CASE("A new network adapts to each channel's units, and a trained one stays as it is") {
+  vq::Random random(4);
+  const vq::Matrix<double> x = normal(5, designs[2].shape.size(), random);
+  vq::Matrix<double> other_units = x;
+  for (Index i = 0; i < x.size(); ++i) other_units(i) = i % 3 == 0 ? 255 * x(i) : 1000 + x(i);
+  const auto codes = [](vq::Network<double> network, const vq::Matrix<double>& data, std::uint64_t seed) {
+    vq::Random draws(seed);
+    network.initialise(data, draws);
+    return network.encode(data);
+  };
+  const vq::Network<double> fresh(designs[2].shape, designs[2].layers);
+  CHECK(test::max_difference(codes(fresh, x, 1), codes(fresh, other_units, 1)) < 1e-10);
+  CHECK(test::max_difference(codes(fresh, x, 1), codes(fresh, x, 2)) > 1e-2);
+  const vq::Network<double> trained = network_of<double>(designs[2], random_parameters(designs[2], random));
+  CHECK(test::max_difference(codes(trained, x, 1), trained.encode(x)) == 0);
 }
 
 TEST_CASE("tanh saturates on large inputs") {
-  const vq::Network<float> network({1, 1, 1}, {{1, 0, false, Activation::tanh}}, std::vector{1.0F, 0.0F});
-  CHECK(test::max_difference(encode<float>(network, Eigen::Vector3f(-1e15F, 0, 90)), Eigen::Vector3f(-1, 0, 1)) == 0);
+  const vq::Network<float> network = network_of<float>({{}, {{1, 0, false, Activation::tanh}}}, {1, 0});
+  CHECK(test::max_difference(network.encode(Eigen::Vector3f(-1e15F, 0, 90)), Eigen::Vector3f(-1, 0, 1)) == 0);
 }
 
 TEST_CASE("A shape that does not fit is refused with the layer's number") {
@@ -174,14 +183,14 @@ TEST_CASE("A shape that does not fit is refused with the layer's number") {
   CHECK_THROWS_WITH(build({12, 12}, {{Index{1} << 60}}), test::contains("layer 0") && test::contains("more than"));
   CHECK_THROWS_WITH(build({12, 0}, {{4}}), test::contains("12x0x1"));
   CHECK_THROWS_WITH(build({12, 12}, {}), test::contains("number of layers"));
-  CHECK_THROWS_WITH(encode<float>(build({2, 2}, {{4}}), Eigen::Matrix3f::Zero()), test::contains("layer 0 takes 4"));
+  CHECK_THROWS_WITH(build({2, 2}, {{4}}).encode(Eigen::Matrix3f::Zero()), test::contains("layer 0 takes 2x2x1"));
   CHECK_THROWS_WITH(network_of<float>(designs[0], {1, 2}), test::contains("2 parameters") && test::contains("24"));
   CHECK_THROWS_WITH(network_of<float>({{}, {{1}}}, {1, std::nan("")}), test::contains("parameter vector"));
 }
 
 vq::Matrix<double> jittered(const vq::Jitter& jitter, const vq::Matrix<double>& x, std::uint64_t key) {
   vq::PaddedMatrix<double> result(x.rows(), x.cols());
-  jitter(vq::Samples<double>(x), result.panel(), key);
+  jitter(vq::Samples<double>(x), result.panel(), {&key, 1});
   return result.panel();
 }
 

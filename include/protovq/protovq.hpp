@@ -12,6 +12,7 @@
 #include <protovq/learners/labelling.hpp>
 #include <protovq/learners/lloyd.hpp>
 #include <protovq/learners/lvq.hpp>
+#include <protovq/learners/siamese.hpp>
 #include <protovq/learners/som.hpp>
 #include <protovq/models/codebook.hpp>
 #include <protovq/models/labelled_codebook.hpp>

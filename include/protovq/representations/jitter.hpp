@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numbers>
+#include <span>
 
 #include <protovq/core/random.hpp>
 #include <protovq/representations/layer.hpp>
@@ -19,7 +20,7 @@ struct JitterOptions {
   double stretch = 0;   ///< a fraction of the size, along each axis
 };
 
-/// An augmentation that shifts, turns and stretches each image. Pixels outside the image repeat its edge.
+/// An Augmentation that shifts, turns and stretches each image. Pixels outside the image repeat its edge.
 class Jitter {
  public:
   Jitter(const ImageShape& shape, const JitterOptions& options) : shape_(shape), options_(options) {
@@ -30,13 +31,14 @@ class Jitter {
     detail::require_within("stretch", options.stretch, 0, 0.9);
   }
 
-  /// Writes a changed copy of each row of `x`. The same key gives the same changes.
+  /// Writes a changed copy of each row of `x`. A row's key decides its changes.
   template <Real Scalar>
-  void operator()(const Samples<Scalar>& x, const Panel<Scalar>& result, std::uint64_t key) const {
+  void operator()(const Samples<Scalar>& x, const Panel<Scalar>& result, std::span<const std::uint64_t> keys) const {
     detail::require(x.cols() == shape_.size(), "X has ", x.cols(), " columns but the jitter's images have ",
                     shape_.size(), " values");
+    detail::require(std::ssize(keys) == x.rows(), "there are ", keys.size(), " keys but ", x.rows(), " rows");
     for (Index row = 0; row < x.rows(); ++row) {
-      warp(x.middle_rows(row, 1), detail::output_rows(result)[row], mix(key, static_cast<std::uint64_t>(row)));
+      warp(x.middle_rows(row, 1), detail::output_rows(result)[row], keys[detail::to_size(row)]);
     }
   }
 

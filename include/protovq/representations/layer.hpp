@@ -102,6 +102,7 @@ class Convolution {
   }
 
   const LayerSizes& sizes() const { return sizes_; }
+  double cost() const { return static_cast<double>(corners_.size()) * static_cast<double>(sizes_.weights()); }
 
   void set_parameters(const Scalar* parameters) {
     transpose_into<Scalar>({parameters, units(), depth(), depth(), 1}, filters_);
