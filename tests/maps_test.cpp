@@ -114,10 +114,10 @@ TEST_CASE("the PCA start lays the longest side along the first component") {
   const double y = std::sqrt(3 * 18.0);
   const double z = std::sqrt(3 * 2.0);
   const Matrix wide = rows_of(std::vector<double>{0, -y, -z, 0, 0, -z, 0, y, -z, 0, -y, z, 0, 0, z, 0, y, z}, 3);
-  CHECK(max_difference(vq::pca_start(Topology::grid(2, 3), vq::Dataset<double>(x, {}, {})).prototypes(), wide) < 1e-9);
+  CHECK(max_difference(vq::pca_start(Topology::grid(2, 3), vq::Dataset<double>(x)).prototypes(), wide) < 1e-9);
 
   std::vector<double> line =
-      vq::pca_start(Topology::grid(4, 4), vq::Dataset<double>(column_of({1, 2}), {}, {})).component_plane(0);
+      vq::pca_start(Topology::grid(4, 4), vq::Dataset<double>(column_of({1, 2}))).component_plane(0);
   std::ranges::sort(line);
   CHECK(std::ranges::adjacent_find(line) == line.end());
 }

@@ -56,8 +56,8 @@ class MovingPrototypes {
   }
 
   /// w += rate·(x - w) for one prototype.
-  void move(Index prototype, double rate) {
-    rates_[to_size(prototype)] = static_cast<Scalar>(rate);
+  void move(Index prototype, Scalar rate) {
+    rates_[to_size(prototype)] = rate;
     move_range(prototype, prototype + 1);
   }
 
@@ -91,18 +91,20 @@ class MovingPrototypes {
   }
 
   Winner<Scalar> pass(kernels::Measure measure, const Scalar* x) {
-    return kernels::dispatch<kernels::MoveAndSearch>(
-        kernels::OnlineOperands<Scalar>{panels_.data(),
-                                        count_,
-                                        features_,
-                                        rates_.data(),
-                                        std::exchange(first_moving_, count_),
-                                        std::exchange(end_moving_, 0),
-                                        std::exchange(target_, x),
-                                        {x, measured_ahead_},
-                                        {distances_.data(), following_distances_.data()},
-                                        measure,
-                                        backwards_});
+    const kernels::OnlineOperands<Scalar> operands{.panels = panels_.data(),
+                                                   .prototypes = count_,
+                                                   .features = features_,
+                                                   .rates = rates_.data(),
+                                                   .first_moving = std::exchange(first_moving_, count_),
+                                                   .end_moving = std::exchange(end_moving_, 0),
+                                                   .target = std::exchange(target_, x),
+                                                   .samples = {x, measured_ahead_},
+                                                   .distances = {distances_.data(), following_distances_.data()},
+                                                   .measure = measure,
+                                                   .backwards = backwards_};
+    // The narrowest vectors hold a few prototypes too, and answer soonest.
+    return count_ <= 4 ? kernels::run_baseline<kernels::MoveAndSearch>(&operands)
+                       : kernels::dispatch<kernels::MoveAndSearch>(&operands);
   }
 
   Index count_;

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
+#include <protovq/core/dataset.hpp>
 #include <protovq/core/random.hpp>
+#include <protovq/core/scratch.hpp>
 #include <protovq/core/weights.hpp>
 
 namespace protovq::detail {
@@ -39,6 +43,55 @@ class SampleOrder {
   Index position_;
   Permutation shuffle_{rows_, key()};
   std::vector<double> running_sums_;
+};
+
+/// How many rows an online learner copies at a time: enough for their cache misses to overlap, and few enough to leave
+/// the cache to the prototypes.
+inline Index online_block_rows(Index features) { return std::clamp<Index>((1 << 18) / features, 1, 64); }
+
+/// The rows of a data set in memory, in a SampleOrder, copied into contiguous blocks.
+template <Real Scalar>
+class ShuffledRows {
+ public:
+  struct Block {
+    std::span<const Index> rows;
+    const Scalar* values;
+  };
+
+  ShuffledRows(const Dataset<Scalar>& data, std::uint64_t seed, Index first_step)
+      : data_(data), order_(data.rows(), data.weights(), seed, first_step) {}
+
+  /// The next rows, `most` at most. They are valid until the next call.
+  Block next(Index most) {
+    const Samples<Scalar>& x = *data_.in_memory();
+    // Each value of a row in long columns is a cache miss, unless so many rows are read in order that they share lines.
+    const Index row_bytes = x.cols() * Index{sizeof(Scalar)};
+    const bool in_order = !x.has_contiguous_rows() && x.cols() >= 32 && x.rows() * row_bytes > large_block_bytes;
+    const Index size = in_order ? std::max<Index>(1, large_block_bytes / row_bytes) : online_block_rows(x.cols());
+    rows_.resize(to_size(std::min(size, most)));
+    values_.resize(rows_.size() * to_size(x.cols()));
+    for (Index& row : rows_) row = order_.next();
+
+    const kernels::Rows<Scalar> to{values_.data(), x.cols()};
+    if (in_order) {
+      data_.read(rows_, to);
+    } else if (x.has_contiguous_rows() && x.cols() >= 8) {
+      for (Index i = 0; const Index row : rows_) std::copy_n(&x(row, 0), x.cols(), to[i++]);
+    } else {
+      for (Index j = 0; j < x.cols(); ++j) {
+        for (Index i = 0; const Index row : rows_) to[i++][j] = x(row, j);
+      }
+    }
+    return {rows_, values_.data()};
+  }
+
+ private:
+  static constexpr Index large_block_bytes = 1 << 24;
+
+  const Dataset<Scalar>& data_;
+  SampleOrder order_;
+  std::vector<Index> rows_;
+  AlignedVector<Scalar> values_;
 };
 
 }  // namespace protovq::detail

@@ -34,8 +34,8 @@ struct FindWinner {
   PROTOVQ_INLINE static Winner<Scalar> run(const Scalar* distances, Size count) {
     using P = Pack<Scalar, Bytes>;
     const P none = P::all(std::numeric_limits<Scalar>::max());
-    Contest<P> best{none, none};
-    Size first = 0;
+    Contest<P> best = contest<P, 1>(distances, 0);
+    Size first = P::size;
     for (; first + 3 * P::size < count; first += 4 * P::size) best = best.versus(contest<P, 4>(distances, first));
     for (; first < count; first += P::size) best = best.versus(contest<P, 1>(distances, first));
     const Scalar distance = best.distances.smallest();
@@ -91,8 +91,9 @@ struct OnlineOperands {
 /// Makes the moves of the previous step and finds the winner of this one.
 struct MoveAndSearch {
   template <int Bytes, class Scalar>
-  PROTOVQ_INLINE static Winner<Scalar> run(const OnlineOperands<Scalar>& p) {
+  PROTOVQ_INLINE static Winner<Scalar> run(const OnlineOperands<Scalar>* operands) {
     using P = Pack<Scalar, Bytes>;
+    const OnlineOperands<Scalar>& p = *operands;  // not copied: a step can be as short as that copy
     if (p.measure == Measure::all) {
       sweep<P, 4, 1>(p);
     } else {

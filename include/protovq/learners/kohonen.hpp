@@ -45,7 +45,7 @@ class Kohonen {
                const detail::OnlineStep<Scalar>& step) {
       const double rate = learner.options_.running_mean ? 1 / (memory[detail::to_size(winner.index)] += step.weight)
                                                         : learner.options_.learning_rate.at(step.fraction);
-      prototypes.move(winner.index, step.weighted(rate));
+      prototypes.move(winner.index, static_cast<Scalar>(step.weighted(rate)));
     }
 
     Model model(const Kohonen& /*learner*/, const Matrix<Scalar>& prototypes) const { return Model(prototypes); }

@@ -127,7 +127,8 @@ class LvqRules {
         return;
       }
     }
-    prototypes.move(winner.index, rate * (2 * right - 1));
+    const Scalar signed_rates[2]{static_cast<Scalar>(-rate), static_cast<Scalar>(rate)};  // no branch to mispredict
+    prototypes.move(winner.index, signed_rates[right ? 1 : 0]);
   }
 
   bool is_beyond_box(double squared_distance) {

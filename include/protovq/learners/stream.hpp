@@ -3,7 +3,6 @@
 // The one online loop. Kohonen, Som and Lvq1 each give it a rule that says which prototypes move, and how far.
 
 #include <algorithm>
-#include <array>
 #include <concepts>
 #include <utility>
 #include <vector>
@@ -77,7 +76,7 @@ class Stream {
       : learner_(std::move(learner)),
         rule_(learner_, start),
         prototypes_(start.prototypes()),
-        block_(std::clamp<Index>(block_values / prototypes_.features(), 1, block_rows), prototypes_.features()),
+        block_(detail::online_block_rows(prototypes_.features()), prototypes_.features()),
         largest_magnitude_(detail::check_values<Scalar>(start.prototypes(), "start")) {}
 
   /// Resumes the run that gave this `learner()`, `model()` and `state()`, with the bits of an unbroken run.
@@ -155,21 +154,18 @@ class Stream {
     detail::require_within("count", static_cast<double>(count), 0, 1e15);
     if constexpr (supervised) data.require_labels();
 
-    detail::SampleOrder order(data.rows(), data.weights(), learner_.options().seed, step_);
+    detail::ShuffledRows<Scalar> shuffled(data, learner_.options().seed, step_);
     const Index end = step_ + count;
     const Index interval = std::clamp<Index>(count / 100, 1, 10'000);
     while (step_ < end) {
       const Index length = observer.given() ? std::min(interval, end - step_) : count;
-      const double error = train_shuffled(data, order, length) / static_cast<double>(length);
+      const double error = train_shuffled(shuffled, data.labels(), length) / static_cast<double>(length);
       if (!observer({step_, std::max(end, steps()), error, prototypes_.count()})) return false;
     }
     return true;
   }
 
  private:
-  static constexpr Index block_rows = 64;
-  static constexpr Index block_values = 1 << 18;
-
   static Label label_of(const Labels& y, Index row) { return supervised ? y.classes()[detail::to_size(y[row])] : 0; }
 
   template <class LabelOf>
@@ -194,33 +190,21 @@ class Stream {
     }
   }
 
-  // Rows are gathered a block at a time, so that their cache misses overlap. Returns the sum of the winners' distances.
-  double train_shuffled(const Dataset<Scalar>& data, detail::SampleOrder& order, Index count) {
+  // Returns the sum of the winners' distances.
+  double train_shuffled(detail::ShuffledRows<Scalar>& shuffled, const Labels& y, Index count) {
     double error = 0;
-    std::array<Index, block_rows> rows{};
-    std::array<Label, block_rows> labels{};
-    for (Index done = 0; done < count; done += block_.rows()) {
-      const std::size_t size = detail::to_size(std::min(block_.rows(), count - done));
-      for (std::size_t i = 0; i < size; ++i) rows[i] = order.next();
-      for (std::size_t i = 0; i < size; ++i) labels[i] = label_of(data.labels(), rows[i]);
-      gather(*data.in_memory(), {rows.data(), size});
-      const Scalar* x = block_.data();
-      for (std::size_t i = 0; i < size; ++i, x += block_.cols()) {
-        error += take_step(x, i + 1 < size ? x + block_.cols() : nullptr, labels[i], 1);
+    std::vector<Label> labels;
+    for (const Index end = step_ + count; step_ < end;) {
+      const auto [rows, values] = shuffled.next(end - step_);
+      labels.resize(rows.size());
+      for (std::size_t i = 0; i < rows.size(); ++i) labels[i] = label_of(y, rows[i]);
+      const Scalar* x = values;
+      for (std::size_t i = 0; i < rows.size(); ++i, x += prototypes_.features()) {
+        error += take_step(x, i + 1 < rows.size() ? x + prototypes_.features() : nullptr, labels[i], 1);
       }
       prototypes_.settle();
     }
     return error;
-  }
-
-  void gather(const Samples<Scalar>& x, std::span<const Index> rows) {
-    if (x.has_contiguous_rows()) {
-      for (Index i = 0; const Index row : rows) std::copy_n(&x(row, 0), x.cols(), &block_(i++, 0));
-      return;
-    }
-    for (Index j = 0; j < x.cols(); ++j) {
-      for (Index i = 0; const Index row : rows) block_(i++, j) = x(row, j);
-    }
   }
 
   double take_step(const Scalar* x, const Scalar* following, Label label, double weight) {
