@@ -23,8 +23,8 @@ class MovingPrototypes {
         features_(start.cols()),
         panels_(to_size(kernels::padded<Scalar>(count_) * features_)),
         rates_(to_size(kernels::padded<Scalar>(count_))),
-        distances_(rates_.size()),
-        following_distances_(rates_.size()) {
+        distances_(rates_.size(), farthest),
+        following_distances_(rates_.size(), farthest) {
     for (Index k = 0; k < count_; ++k) {
       for (Index j = 0; j < features_; ++j) panels_[place(k, j)] = start(k, j);
     }
