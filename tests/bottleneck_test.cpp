@@ -54,7 +54,9 @@ TEST_CASE("divergence and mutual information have their textbook values") {
 
 TEST_CASE("a bottleneck iteration is equation 2, and the report measures the returned model") {
   const Table joint = random_joint(300, 5, 2);
-  const vq::Bottleneck<double> start(random_joint(4, 5, 3), 3, Encoding::soft);
+  Table conditionals = random_joint(4, 5, 3);
+  for (auto row : conditionals.rowwise()) row /= row.sum();
+  const vq::Bottleneck<double> start(conditionals, {0.1, 0.2, 0.3, 0.4}, 3, Encoding::soft);
   const auto [model, report] = Learner({.beta = 3, .max_iterations = 1}).fit(joint, start);
 
   const Table clusters = literal_encoder(joint, start).transpose().lazyProduct(joint);

@@ -9,7 +9,7 @@
 
 namespace protovq::detail {
 
-/// The table p(k, y) that an encoder gives, from which lines 2 and 3 of equation 2 follow as marginal and conditional.
+/// The table p(k, y) that an encoder gives.
 class ClusterTable {
  public:
   ClusterTable(Index clusters, Index columns) : columns_(columns), values_(to_size(clusters * columns)) {}
@@ -17,6 +17,21 @@ class ClusterTable {
   Index size() const { return std::ssize(values_) / columns_; }
   double* operator[](Index cluster) { return values_.data() + cluster * columns_; }
   Samples<double> view() const { return {values_.data(), size(), columns_, columns_, 1}; }
+
+  /// Lines 2 and 3 of equation 2, for the clusters that are not empty.
+  template <Real Scalar>
+  Bottleneck<Scalar> model(double beta, Encoding encoding) {
+    drop_empty();
+    std::vector<double> prior = row_masses(view(), "p(k, y)");
+    const double total = total_mass(prior, "p(k, y)");
+    Matrix<Scalar> conditionals(size(), columns_);
+    for (Index k = 0; double& mass : prior) {
+      for (Index j = 0; j < columns_; ++j) conditionals(k, j) = static_cast<Scalar>((*this)[k][j] / mass);
+      mass /= total;
+      ++k;
+    }
+    return {conditionals, std::move(prior), beta, encoding};
+  }
 
   /// Joins pairs of clusters where that costs nothing (soft) or lowers the objective (deterministic), which the
   /// recursion never does, since it moves one x at a time.
@@ -47,6 +62,7 @@ class ClusterTable {
     drop_empty();
   }
 
+ private:
   void drop_empty() {
     Index kept = 0;
     for (Index k = 0; k < size(); ++k) {
@@ -57,7 +73,6 @@ class ClusterTable {
     values_.resize(to_size(kept * columns_));
   }
 
- private:
   static constexpr double negligible = 1e-5;  // nats
 
   struct Spread {

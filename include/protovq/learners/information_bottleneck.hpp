@@ -106,8 +106,7 @@ class InformationBottleneck {
   Result run(const Table& table, detail::ClusterTable clusters, const Observer& observer, Workers& workers) const {
     InformationBottleneckReport report;
     const auto iterate = [&] {
-      clusters.drop_empty();
-      Bottleneck<Scalar> next(clusters.view().matrix(), options_.beta, options_.encoding);
+      Bottleneck<Scalar> next = clusters.model<Scalar>(options_.beta, options_.encoding);
       clusters = encode(table, next, report, workers);
       return next;
     };

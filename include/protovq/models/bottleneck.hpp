@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <protovq/core/dense.hpp>
@@ -24,27 +25,21 @@ class Bottleneck {
  public:
   static constexpr Index block_rows = 128;
 
-  /// From the table p(k, y), in any scale, with a row for each cluster.
-  Bottleneck(const Samples<Scalar>& joint, double beta, Encoding encoding)
-      : prototypes_(joint.rows(), joint.cols()),
-        log_prototypes_(joint.cols(), joint.rows()),
-        log_prior_(1, joint.rows()),
-        beta_(beta),
-        encoding_(encoding) {
+  /// From p(y|k), with a row for each cluster, and p(k).
+  Bottleneck(const Samples<Scalar>& prototypes, std::vector<double> prior, double beta, Encoding encoding)
+      : prototypes_(prototypes.copy()), prior_(std::move(prior)), beta_(beta), encoding_(encoding) {
+    detail::require(std::ssize(prior_) == size(), "prior has ", prior_.size(), " values but there are ", size(),
+                    " prototypes");
+    detail::check_distributions(prototypes, "prototypes");
+    detail::check_distributions<double>(Sample<double>(prior_), "prior");
     detail::require_within("beta", beta, 0, 1e6);
-    const std::vector<double> masses = detail::row_masses(joint, "joint");
-    const double total = detail::total_mass(masses, "joint");
     // The floor stands in for an infinite divergence and keeps 0·log 0 out of the product.
     const auto log = [](double p) { return static_cast<Scalar>(std::log(std::max(p, 1e-300))); };
-    for (Index k = 0; const double mass : masses) {
-      detail::require(mass > 0, "row ", k, " of joint is zero, but a cluster needs some probability");
-      prior_.push_back(mass / total);
-      log_prior_.panel()(0, k) = log(mass / total);
-      for (Index j = 0; j < joint.cols(); ++j) {
-        prototypes_(k, j) = static_cast<Scalar>(joint(k, j) / mass);
-        log_prototypes_.panel()(j, k) = log(joint(k, j) / mass);
-      }
-      ++k;
+    log_prototypes_.reset(prototypes.cols(), size());
+    log_prior_.reset(1, size());
+    for (Index k = 0; k < size(); ++k) {
+      log_prior_.panel()(0, k) = log(prior_[detail::to_size(k)]);
+      for (Index j = 0; j < prototypes.cols(); ++j) log_prototypes_.panel()(j, k) = log(prototypes(k, j));
     }
   }
 

@@ -79,13 +79,20 @@ inline void draw_structure(svg::Picture& picture, const Topology& topology, cons
   }
 }
 
-inline void draw_lines(svg::Picture& picture, svg::Point centre, std::string_view lines, const svg::Font& font) {
+/// Centres the lines on a unit, except that none may stick out of the map, which has this `size` and `origin`.
+inline void draw_label(svg::Picture& picture, svg::Point centre, std::string_view lines, const svg::Font& font,
+                       svg::Point origin, svg::Point size) {
+  const auto inside = [](double middle, double length, double start, double room) {
+    return length < room ? std::clamp(middle, start + length / 2, start + room - length / 2) : middle;
+  };
   const double pitch = 1.1 * font.size;
-  centre.y -= pitch * static_cast<double>(std::count(lines.begin(), lines.end(), '\n')) / 2;
-  for (std::size_t start = 0; start < lines.size(); centre.y += pitch) {
-    const std::size_t end = std::min(lines.find('\n', start), lines.size());
-    picture.text(centre, lines.substr(start, end - start), font);
-    start = end + 1;
+  const double height = pitch * static_cast<double>(1 + std::count(lines.begin(), lines.end(), '\n'));
+  double y = inside(centre.y, height, origin.y, size.y) - (height - pitch) / 2;
+  while (!lines.empty()) {
+    const std::string_view line = lines.substr(0, lines.find('\n'));
+    picture.text({inside(centre.x, font.size * (text_width(line) + 1), origin.x, size.x), y}, line, font);
+    lines.remove_prefix(std::min(line.size() + 1, lines.size()));
+    y += pitch;
   }
 }
 
@@ -125,8 +132,8 @@ inline svg::Picture draw_map(const Topology& topology, const std::vector<double>
                  {.fill = colour(unit), .stroke = blend(colour(unit), svg::grey, 0.5), .stroke_width = 0.5});
   }
   for (std::size_t unit = 0; unit < options.labels.size(); ++unit) {
-    draw_lines(picture, layout.centre(static_cast<Index>(unit), origin), options.labels[unit],
-               {.size = options.font_size, .colour = readable_on(colour(unit))});
+    draw_label(picture, layout.centre(static_cast<Index>(unit), origin), options.labels[unit],
+               {.size = options.font_size, .colour = readable_on(colour(unit))}, origin, layout.size());
   }
   return picture;
 }
