@@ -28,6 +28,16 @@ void evaluate(const Learner& learner, const support::Split<float>& data) {
 
 using Data = support::Split<float>;
 
+/// Only a budget is given; all else is derived from the training images.
+void by_default(const Data& data, std::uint64_t seed) {
+  evaluate(vq::Itlvq<float>({.max_prototypes = 100, .seed = seed}), data);
+}
+
+/// One prototype for each digit, which spans a subspace of its variations.
+void tangent(const Data& data, std::uint64_t seed) {
+  evaluate(vq::Itlvq<float, vq::Tangent<float>>({.max_prototypes = 10, .seed = seed}), data);
+}
+
 /// The paper's recursion, with the settings that it names and ours for those that it leaves open.
 void paper(const Data& data, std::uint64_t seed) {
   const auto options = vq::ItlvqOptions::paper({.prototypes = 40,
@@ -43,6 +53,8 @@ void paper(const Data& data, std::uint64_t seed) {
 
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(const Data&, std::uint64_t)> models{
+      {"default", by_default},
+      {"tangent", tangent},
       {"paper", paper},
   };
   std::string usage = "mnist DIR MODEL [SEED]\nMODEL is one of:";

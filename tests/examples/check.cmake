@@ -1,0 +1,33 @@
+# cmake "-DRUN=program;argument" "-DEXPECT=a >= 1;a < b" -P check.cmake
+# Runs an example and compares the key=value pairs of its last line with numbers or with each other.
+cmake_minimum_required(VERSION 3.21)
+
+if(RUN MATCHES "@DATA@")
+  if("$ENV{PROTOVQ_DATA_DIR}" STREQUAL "")
+    message("test skipped: PROTOVQ_DATA_DIR is not set")
+    return()
+  endif()
+  string(REPLACE "@DATA@" "$ENV{PROTOVQ_DATA_DIR}" RUN "${RUN}")
+endif()
+execute_process(COMMAND ${RUN} OUTPUT_VARIABLE output OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+message("${output}")
+
+string(REGEX MATCH "[^\n]*$" last_line "${output}")
+string(REPLACE " " ";" pairs "${last_line}")
+foreach(pair IN LISTS pairs)
+  if(NOT pair MATCHES "^([a-z_]+)=(.+)$")
+    message(FATAL_ERROR "'${pair}' in the last line is no key=value pair")
+  endif()
+  set(${CMAKE_MATCH_1} "${CMAKE_MATCH_2}")
+endforeach()
+
+set(comparisons "<;LESS;<=;LESS_EQUAL;==;EQUAL;>=;GREATER_EQUAL;>;GREATER")
+foreach(expected IN LISTS EXPECT)
+  string(REGEX MATCH "^([a-z_]+) ([<=>]+) (.+)$" matched "${expected}")
+  list(FIND comparisons "${CMAKE_MATCH_2}" index)
+  math(EXPR index "${index} + 1")
+  list(GET comparisons ${index} comparison)
+  if(NOT ${CMAKE_MATCH_1} ${comparison} ${CMAKE_MATCH_3})
+    message(SEND_ERROR "expected ${expected}")
+  endif()
+endforeach()
