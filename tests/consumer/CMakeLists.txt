@@ -20,3 +20,12 @@ if(Eigen3_FOUND) # The others would each need to download Eigen.
     consumer_test(fetch_content -O0)
   endif()
 endif()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64")
+  protovq_program(mixed_flags mixed_main.cpp mixed_avx2.cpp)
+  target_compile_options(mixed_flags PRIVATE -ffast-math)
+  set_source_files_properties(mixed_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+  add_test(NAME "consumer: source files with different flags" COMMAND mixed_flags)
+  set_tests_properties("consumer: source files with different flags" PROPERTIES LABELS consumer
+                       SKIP_REGULAR_EXPRESSION "test skipped: ")
+endif()
