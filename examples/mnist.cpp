@@ -1,9 +1,15 @@
 // ITLVQ on MNIST, or on other square images in its file layout, such as Fashion-MNIST.
+#include <algorithm>
 #include <chrono>
+#include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <iostream>
 #include <map>
+#include <numeric>
+#include <span>
 #include <string>
+#include <vector>
 
 #include <protovq/protovq.hpp>
 
@@ -11,6 +17,38 @@
 #include "support/program.hpp"
 
 namespace vq = protovq;
+
+/// Draws the first test images and those that the model is least sure of, each beside its three nearest prototypes.
+template <class Model>
+void draw_explanations(const Model& model, const support::Labelled<float>& test) {
+  const vq::Index each = std::min<vq::Index>(3, test.X.rows());
+  const vq::Index nearest = std::min<vq::Index>(3, model.prototypes().rows());
+  const auto ranking = [](const Eigen::VectorXf& values) {
+    std::vector<vq::Index> order(static_cast<std::size_t>(values.size()));
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](vq::Index i) { return values[i]; });
+    return order;
+  };
+  const vq::Matrix<float> s = model.represent(test.X);
+  std::vector<vq::Index> shown = ranking(s.rowwise().maxCoeff());
+  shown.resize(static_cast<std::size_t>(2 * each));
+  std::iota(shown.begin() + each, shown.end(), 0);
+
+  const std::vector<vq::Label> labels = model.prototype_labels();
+  vq::Matrix<float> tiles(std::ssize(shown) * (1 + nearest), test.X.cols());
+  vq::svg::ImageOptions sheet{.columns = 1 + nearest};
+  for (vq::Index tile = 0; const vq::Index row : shown) {
+    tiles.row(tile++) = test.X.row(row);
+    sheet.captions.push_back("test: " + std::to_string(test.y[static_cast<std::size_t>(row)]));
+    const std::vector<vq::Index> order = ranking(-s.row(row));
+    for (const vq::Index k : std::span(order.begin(), order.begin() + nearest)) {
+      tiles.row(tile++) = model.prototypes().row(k);
+      sheet.captions.push_back(std::to_string(labels[static_cast<std::size_t>(k)]) + ": " +
+                               std::to_string(std::lround(100 * s(row, k))) + '%');
+    }
+  }
+  support::save(vq::svg::images(tiles, sheet), "mnist_explained.svg");
+}
 
 /// Trains, draws the prototypes and reports the accuracy on the test images.
 template <class Learner>
@@ -22,6 +60,7 @@ void evaluate(const Learner& learner, const support::Split<float>& data) {
   vq::svg::ImageOptions sheet;
   for (const vq::Label label : model.prototype_labels()) sheet.captions.push_back(std::to_string(label));
   support::save(vq::svg::images(model.prototypes(), sheet), "mnist.svg");
+  if constexpr (std::same_as<Learner, vq::Itlvq<float, vq::Embedding<float>>>) draw_explanations(model, data.test);
   std::cout << "accuracy=" << support::accuracy(model.predict(data.test.X), data.test.y)
             << " prototypes=" << model.prototypes().rows() << " seconds=" << training.count() << '\n';
 }
@@ -51,11 +90,41 @@ void paper(const Data& data, std::uint64_t seed) {
   evaluate(vq::Itlvq<float, vq::Gaussian<float>>(options), data);
 }
 
+/// The paper's Siamese settings, for the data's image size and classes.
+vq::SiameseOptions siamese_options(const Data& data, std::uint64_t seed) {
+  const vq::Index side = std::lround(std::sqrt(data.train.X.cols()));
+  return {.shape = {side, side}, .classes = vq::Labels(data.train.y).class_count(), .seed = seed};
+}
+
+void siamese(const Data& data, std::uint64_t seed) { evaluate(vq::siamese<float>(siamese_options(data, seed)), data); }
+
+/// The paper's control: one random prototype for each class, and so nothing to prune.
+void siamese_control(const Data& data, std::uint64_t seed) {
+  vq::SiameseOptions options = siamese_options(data, seed);
+  options.prototypes_per_class = 1;
+  evaluate(vq::siamese<float>(options), data);
+}
+
+/// A deeper and thinner network, trained for longer on images that are also turned and stretched.
+void siamese_best(const Data& data, std::uint64_t seed) {
+  vq::SiameseOptions options = siamese_options(data, seed);
+  options.layers = {{.units = 32, .window = 5, .pooled = true, .activation = vq::Activation::relu},
+                    {.units = 32, .window = 3, .activation = vq::Activation::relu},
+                    {.units = 64, .window = 3, .pooled = true, .activation = vq::Activation::relu},
+                    {.units = 64}};
+  options.jitter = {.shift = 2, .rotation = 12, .stretch = 0.12};
+  options.epochs = 20;
+  evaluate(vq::siamese<float>(options), data);
+}
+
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(const Data&, std::uint64_t)> models{
       {"default", by_default},
       {"tangent", tangent},
       {"paper", paper},
+      {"siamese", siamese},
+      {"siamese-best", siamese_best},
+      {"siamese-control", siamese_control},
   };
   std::string usage = "mnist DIR MODEL [SEED]\nMODEL is one of:";
   for (const auto& [name, run] : models) usage += ' ' + name;
