@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <protovq/io/save_load.hpp>
+#include <protovq/learners/itlvq.hpp>
 
 #include "deploy/specimens.hpp"
 #include "support/catch.hpp"
@@ -26,17 +27,27 @@ bool same(const A& a, const B& b) {
   return test::max_difference(a, b) == 0;
 }
 
+std::vector<int> labels_of(const vq::Matrix<float>& x) {
+  std::vector<int> y;
+  for (Index i = 0; i < x.rows(); ++i) y.push_back(x(i, 0) < 0.5F ? 7 : -1);
+  return y;
+}
+
 /// Compares by what a user can see, so that a part that both `save` and `load` forget is noticed.
 template <class Scalar, class T>
 bool behaves_alike(const T& a, const T& b) {
   const vq::Matrix<Scalar> x = test::uniform_rows<Scalar>(50, specimens::features, 9);
   if constexpr (requires { a.state(); }) {
     return a.state() == b.state() && a.steps() == b.steps() && behaves_alike<Scalar>(a.model(), b.model());
+  } else if constexpr (requires { a.layers(); }) {
+    const vq::Matrix<Scalar> images = test::uniform_rows<Scalar>(5, a.inputs(), 9);
+    return same(a.encode(images), b.encode(images));
   } else {
     bool alike = same(a.prototypes(), b.prototypes());
     if constexpr (requires { a.classes(); }) alike = alike && a.predict(x) == b.predict(x);
     if constexpr (requires { a.prior(); }) alike = alike && a.prior() == b.prior();
     if constexpr (requires { a.sigma(); }) alike = alike && same(a.predict_proba(x), b.predict_proba(x));
+    if constexpr (requires { a.beta(); }) alike = alike && a.beta() == b.beta() && same(a.encode(x), b.encode(x));
     if constexpr (requires { a.topology(); }) {
       alike = alike && a.topology().edges() == b.topology().edges() &&
               a.topology().lattice() == b.topology().lattice() &&
@@ -62,6 +73,19 @@ TEST_CASE("a representation is saved on its own") {
   CHECK(reloaded(tangent).rank() == 2);
   CHECK(same(reloaded(tangent).parameters().panel(), tangent.parameters().panel()));
   CHECK(reloaded(vq::LearnedMetric<float>::of_rank(3)).rank() == 3);
+  CHECK(reloaded(vq::Embedding<float>::frozen(specimens::network<float>({1, 2}, {{1}}, 3))).is_frozen());
+}
+
+TEST_CASE("a trained classifier predicts the same bits after loading") {
+  const vq::Matrix<float> x = test::uniform_rows<float>(120, specimens::features, 4);
+  const std::vector<int> y = labels_of(x);
+  const auto survives = [&]<class Function>(const Function& function) {
+    const auto model = vq::Itlvq<float, Function>({.max_prototypes = 4, .epochs = 8}, function).fit(x, y).model;
+    return behaves_alike<float>(model, reloaded(model));
+  };
+  CHECK(survives(vq::LearnedMetric<float>()));
+  CHECK(survives(vq::Tangent<float>(2)));
+  CHECK(survives(vq::Embedding<float>(vq::Network<float>({1, specimens::features}, {{4}}))));
 }
 
 TEST_CASE("every option of an online learner is saved") {
@@ -86,8 +110,7 @@ TEST_CASE("every option of an online learner is saved") {
 
 TEST_CASE("600 + 400 steps with a save between give the bits of 1,000") {
   const vq::Matrix<float> x = test::uniform_rows<float>(130, specimens::features, 4);
-  std::vector<int> y;
-  for (Index i = 0; i < x.rows(); ++i) y.push_back(x(i, 0) < 0.5F ? 7 : -1);
+  const std::vector<int> y = labels_of(x);
   const vq::Dataset<float> data(x, y);
 
   const auto resumes = [&](auto unbroken) {

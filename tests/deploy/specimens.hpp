@@ -73,6 +73,20 @@ vq::Tangent<Scalar> tangent(Index rank) {
   return result;
 }
 
+template <class Scalar>
+vq::Network<Scalar> network(const vq::ImageShape& shape, const std::vector<vq::Layer>& layers, Index parameters) {
+  const vq::Matrix<Scalar> values = test::uniform_rows<Scalar>(1, parameters, 4).array() - Scalar{0.5};
+  const vq::Vector<Scalar> half = vq::Vector<Scalar>::Constant(shape.channels, 0.5);
+  return {shape, layers, std::span(values.data(), std::size_t(parameters)), {half, 4 * half}};
+}
+
+template <class Scalar>
+vq::Bottleneck<Scalar> bottleneck() {
+  vq::Matrix<Scalar> rows(2, features);
+  rows << 0.5, 0.25, 0.125, 0.125, 0, 0.0625, 0.0625, 0.125, 0.25, 0.5;
+  return {rows, {0.375, 0.625}, 2.5, vq::Encoding::deterministic};
+}
+
 /// Calls `visit(name, model)` for the models that can be exported to C.
 template <class Scalar, class Visit>
 void for_each_exportable(const Visit& visit) {
@@ -118,6 +132,10 @@ void for_each(const Visit& visit) {
   const std::vector<vq::Topology::Edge> edges{{0, 1}, {1, 2}, {0, 2}, {4, 5}};
   visit("graph_map", vq::Map<Scalar>({size, edges, test::uniform_rows(size, 2, 3)}, prototypes<Scalar>()));
   visit("bare_graph_map", vq::Map<Scalar>({size, edges}, prototypes<Scalar>()));
+  visit("bottleneck", bottleneck<Scalar>());
+  const vq::Network<Scalar> encoder = network<Scalar>({1, features}, {{2, 1, false, vq::Activation::tanh}, {3}}, 37);
+  visit("itlvq_embedding", classifier<Scalar>(vq::Embedding<Scalar>(encoder)));
+  visit("network", network<Scalar>({4, 3, 2}, {{3, 2, true, vq::Activation::relu}, {2}}, 35));
   for_each_stream<Scalar>(visit);
 }
 

@@ -180,9 +180,9 @@ struct Codec<Vector<Scalar>> {
 namespace detail {
 
 /// The name of a template's instance, such as "Codebook<float>".
-template <class Argument>
+template <class First, class... Rest>
 std::string name_with(const std::string& name) {
-  return name + '<' + Codec<Argument>::name() + '>';
+  return ((name + '<' + Codec<First>::name()) + ... + (", " + Codec<Rest>::name())) + '>';
 }
 
 /// The codec of an enumeration whose values run from 0 to `Last`.

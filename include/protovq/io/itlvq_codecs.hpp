@@ -76,9 +76,7 @@ template <Real Scalar, Representation<Scalar> Function>
 struct Codec<ItlvqClassifier<Scalar, Function>> {
   using Model = ItlvqClassifier<Scalar, Function>;
 
-  static std::string name() {
-    return "ItlvqClassifier<" + Codec<Scalar>::name() + ", " + Codec<Function>::name() + '>';
-  }
+  static std::string name() { return detail::name_with<Scalar, Function>("ItlvqClassifier"); }
 
   static void write(Writer& out, const Model& model) {
     out.put(model.prototypes(), model.classes(), model.class_table(), model.prior(), model.sigma(), model.scaling(),
@@ -86,13 +84,20 @@ struct Codec<ItlvqClassifier<Scalar, Function>> {
   }
 
   static Model read(Reader& in) {
-    return Model({.prototypes = in.get<Matrix<Scalar>>(),
-                  .classes = in.get<std::vector<Label>>(),
-                  .class_table = in.get<Matrix<Scalar>>(),
-                  .prior = in.get<Vector<Scalar>>(),
-                  .sigma = in.get<double>(),
-                  .scaling = in.get<FeatureScaling<Scalar>>(),
-                  .representation = in.get<Function>()});
+    typename Model::Parts parts{.prototypes = in.get<Matrix<Scalar>>(),
+                                .classes = in.get<std::vector<Label>>(),
+                                .class_table = in.get<Matrix<Scalar>>(),
+                                .prior = in.get<Vector<Scalar>>(),
+                                .sigma = in.get<double>(),
+                                .scaling = in.get<FeatureScaling<Scalar>>(),
+                                .representation = in.get<Function>()};
+    // Checked first, because the model makes room for the prototypes' codes.
+    if constexpr (requires { parts.representation.encoder().inputs(); }) {
+      if (parts.representation.encoder().inputs() != parts.prototypes.cols()) {
+        detail::throw_damaged("its encoder does not fit its prototypes");
+      }
+    }
+    return Model(std::move(parts));
   }
 };
 

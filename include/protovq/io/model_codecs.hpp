@@ -1,12 +1,13 @@
 #pragma once
 
-// How codebooks and maps are stored. A model is rebuilt by its public constructor, which checks the parts.
+// How codebooks, maps and bottlenecks are stored. A model is rebuilt by its public constructor, which checks the parts.
 
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <protovq/io/archive.hpp>
+#include <protovq/models/bottleneck.hpp>
 #include <protovq/models/codebook.hpp>
 #include <protovq/models/labelled_codebook.hpp>
 #include <protovq/models/map.hpp>
@@ -62,6 +63,23 @@ struct Codec<Map<Scalar>> {
     }
     const auto edges = in.get<std::vector<Topology::Edge>>();
     return {Topology(prototypes.rows(), edges, in.get<Matrix<double>>()), prototypes};
+  }
+};
+
+template <>
+struct Codec<Encoding> : detail::EnumCodec<Encoding::deterministic> {};
+
+template <Real Scalar>
+struct Codec<Bottleneck<Scalar>> {
+  static std::string name() { return detail::name_with<Scalar>("Bottleneck"); }
+
+  static void write(Writer& out, const Bottleneck<Scalar>& model) {
+    out.put(model.prototypes(), model.prior(), model.beta(), model.encoding());
+  }
+
+  static Bottleneck<Scalar> read(Reader& in) {
+    const auto prototypes = in.get<Matrix<Scalar>>();
+    return {prototypes, in.get<std::vector<double>>(), in.get<double>(), in.get<Encoding>()};
   }
 };
 

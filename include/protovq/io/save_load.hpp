@@ -11,6 +11,7 @@
 
 #include <protovq/io/archive.hpp>
 #include <protovq/io/container.hpp>
+#include <protovq/io/embedding_codecs.hpp>
 #include <protovq/io/itlvq_codecs.hpp>
 #include <protovq/io/model_codecs.hpp>
 #include <protovq/io/output.hpp>
