@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <stdexcept>
+#include <utility>
 
 #include "numbers.hpp"
 #include "text.hpp"
@@ -90,6 +92,27 @@ char find_decimal_mark(const Sheet& sheet, const std::vector<std::size_t>& colum
   throw std::runtime_error(message);
 }
 
+/// Every spelling is a class of its own. This points out those that look like a slip.
+void note_doubtful_labels(const Sheet& sheet, std::size_t column, const Notes& note) {
+  constexpr int most_notes = 5;
+  std::map<std::string_view, std::size_t> counts;
+  for (const Record& row : sheet.rows) ++counts[row[column]];
+  std::map<std::string, std::string_view> spellings;
+  int notes = 0;
+  for (const Record& row : sheet.rows) {
+    const std::string_view label = row[column];
+    const std::size_t count = std::exchange(counts[label], 0);
+    if (count == 0) continue;
+    const auto [first, is_new] = spellings.emplace(folded(label), label);
+    std::string doubt = count == 1 ? "with this row alone" : "";
+    if (!is_new) doubt = "apart from " + in_quotes(first->second);
+    if (label == "NA" || label == "#N/A" || label == "NaN") doubt = "and not as a missing value";
+    if (doubt.empty()) continue;
+    if (++notes > most_notes) return note(sheet.place(column) + " has more such classes");
+    note(sheet.place(row, column) + ": " + in_quotes(label) + " is read as a class, " + doubt);
+  }
+}
+
 }  // namespace
 
 std::vector<std::size_t> feature_columns(const Sheet& sheet, const std::vector<std::size_t>& excluded,
@@ -129,16 +152,11 @@ std::vector<double> read_numbers(const Sheet& sheet, const std::vector<std::size
 
 std::vector<std::string> read_labels(const Sheet& sheet, std::size_t column, const Notes& note) {
   std::vector<std::string> labels;
-  bool noted = false;
   for (const Record& row : sheet.rows) {
-    const std::string_view label = row[column];
-    if (label.empty()) throw std::runtime_error(sheet.place(row, column) + " is empty");
-    if (!noted && (label == "NA" || label == "#N/A" || label == "NaN")) {
-      note(sheet.place(row, column) + ": " + in_quotes(label) + " is read as a class, not as a missing value");
-      noted = true;
-    }
-    labels.emplace_back(label);
+    if (row[column].empty()) throw std::runtime_error(sheet.place(row, column) + " is empty");
+    labels.emplace_back(row[column]);
   }
+  note_doubtful_labels(sheet, column, note);
   return labels;
 }
 

@@ -110,7 +110,7 @@ void check_widths(const Sheet& sheet) {
 
 /// Drops a last row that calls itself a total, unless that word is an ordinary value of its column.
 void drop_summary_row(Sheet& sheet, const Notes& note) {
-  constexpr std::array<std::string_view, 6> words = {"total", "totals", "grand total", "sum", "mean", "average"};
+  constexpr std::array<std::string_view, 4> words = {"total", "totals", "grand total", "sum"};
   const Record& last = sheet.rows.back();
   for (std::size_t column = 0; column < last.size() && sheet.rows.size() > 2; ++column) {
     if (std::ranges::find(words, folded(last[column])) == words.end()) continue;

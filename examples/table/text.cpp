@@ -35,6 +35,13 @@ std::string utf8(const icu::UnicodeString& text) {
   return text.toUTF8String(bytes);
 }
 
+std::string normalised(const icu::UnicodeString& text, const icu::Normalizer2* (*form)(UErrorCode&)) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* normaliser = form(status);
+  if (U_FAILURE(status)) throw std::runtime_error(u_errorName(status));
+  return utf8(normaliser->normalize(text, status));
+}
+
 }  // namespace
 
 std::string read_text(const std::filesystem::path& path, const std::string& encoding) {
@@ -55,12 +62,12 @@ std::string read_text(const std::filesystem::path& path, const std::string& enco
                                "--encoding windows-1252");
     }
   }
-  const icu::Normalizer2* composer = icu::Normalizer2::getNFCInstance(status);
-  if (U_FAILURE(status)) throw std::runtime_error(u_errorName(status));
-  return utf8(composer->normalize(text, status));
+  return normalised(text, icu::Normalizer2::getNFCInstance);
 }
 
-std::string folded(std::string_view text) { return utf8(unicode(text).foldCase()); }
+std::string folded(std::string_view text) {
+  return normalised(unicode(text), icu::Normalizer2::getNFKCCasefoldInstance);
+}
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view blanks[] = {" ", "\t", "\r", "\n", "\u00A0", "\u200B", "\u3000", "\uFEFF"};

@@ -12,7 +12,7 @@ namespace table {
 /// The file's content as composed UTF-8. A byte-order mark overrides `encoding`.
 std::string read_text(const std::filesystem::path& path, const std::string& encoding);
 
-/// `text` without letter case, for comparing names.
+/// `text` without letter case and other differences of form, for comparing names.
 std::string folded(std::string_view text);
 
 /// `text` without white space at either end.
