@@ -19,7 +19,7 @@ template <vq::Savable T>
 T reloaded(const T& object) {
   std::stringstream bytes;
   vq::save(object, bytes);
-  return vq::load<T>(bytes);
+  return vq::load<decltype(object)>(bytes);  // a const reference, which load must see through
 }
 
 template <class A, class B>

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 #include <protovq/io/archive.hpp>
 #include <protovq/io/container.hpp>
@@ -84,15 +85,17 @@ void save(const T& object, const std::filesystem::path& path) {
 }
 
 /// Reads one object from a binary stream, and leaves the stream just behind it. Throws `LoadError`.
-template <Savable T>
-T load(std::istream& in) {
-  return detail::from_payload<T>(detail::unframe(in));
+template <class T>
+  requires Savable<std::remove_cvref_t<T>>
+std::remove_cvref_t<T> load(std::istream& in) {
+  return detail::from_payload<std::remove_cvref_t<T>>(detail::unframe(in));
 }
 
 /// Reads the file at `path`. Throws `LoadError`, or std::filesystem::filesystem_error if it cannot be opened.
-template <Savable T>
-T load(const std::filesystem::path& path) {
-  return detail::from_payload<T>(detail::read_payload(path));
+template <class T>
+  requires Savable<std::remove_cvref_t<T>>
+std::remove_cvref_t<T> load(const std::filesystem::path& path) {
+  return detail::from_payload<std::remove_cvref_t<T>>(detail::read_payload(path));
 }
 
 /// The name of the type that a file holds, such as "Codebook<float>".
