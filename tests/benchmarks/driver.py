@@ -27,9 +27,14 @@ def output_of(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def build(suite):
+def source_of(suite):
+    candidates = (HERE / f"{name}.cpp" for name in (suite, suite.rpartition("_")[0]))
+    return next((path for path in candidates if path.exists()), None)
+
+
+def build(source):
     """Compiles the suite as a consumer would, unless no file that it includes has changed."""
-    executable = BUILD / f"{suite}-{pathlib.Path(COMPILER).name}"
+    executable = BUILD / f"{source.stem}-{pathlib.Path(COMPILER).name}"
     listing = BUILD / f"{executable.name}.d"
     if executable.exists() and listing.exists():
         sources = [pathlib.Path(name) for name in shlex.split(listing.read_text().replace("\\\n", " "))[1:]]
@@ -37,7 +42,6 @@ def build(suite):
             return executable
     BUILD.mkdir(parents=True, exist_ok=True)
     includes = [f"-I{ROOT / 'include'}", *shlex.split(output_of("pkg-config", "--cflags", "eigen3"))]
-    source = HERE / f"{suite}.cpp"
     subprocess.run([COMPILER, *FLAGS, *includes, "-MMD", "-MF", listing, source, "-o", executable], check=True)
     return executable
 
@@ -61,11 +65,14 @@ def measure(row, repeats, with_peers):
         for name, error in errors[peer].items()
         if not errors[OURS][name] <= error * (1 + row.slack)
     ]
+    megabytes = runs[OURS][-1].megabytes
+    if row.megabytes is not None and megabytes > row.megabytes:
+        faults.append(f"above {row.megabytes:.0f} MB")
     return {
         "name": row.name,
         "seconds": seconds,
         "speedup": min(seconds[peer] for peer in peers) / seconds[OURS] if peers else None,
-        "megabytes": runs[OURS][-1].megabytes,
+        "megabytes": megabytes,
         "errors": errors,
         "faults": faults,
     }
@@ -112,7 +119,7 @@ def setting(repeats):
 
 
 def main():
-    known = sorted(path.stem for path in HERE.glob("*.cpp") if path.with_suffix(".py").exists())
+    known = sorted(path.stem for path in HERE.glob("*.py") if source_of(path.stem))
     parser = argparse.ArgumentParser(prog="run", description=__doc__)
     parser.add_argument("suites", nargs="*", default=known, help=f"any of {', '.join(known)} (default: all)")
     parser.add_argument("--rows", default="", metavar="REGEX", help="only the rows whose name matches")
@@ -124,7 +131,7 @@ def main():
     if unknown := set(options.suites) - set(known):
         parser.error(f"no suite named {', '.join(sorted(unknown))}")
 
-    programs = {suite: Program(build(suite)) for suite in options.suites}
+    programs = {suite: Program(build(source_of(suite))) for suite in options.suites}
     if options.build_only:
         return 0
     results = {suite: [] for suite in programs}
@@ -132,7 +139,7 @@ def main():
         for row in importlib.import_module(suite).rows(program):
             if re.search(options.rows, row.name):
                 results[suite].append(measure(row, options.repeats, not options.no_peers))
-                print(row.name, {k: round(v, 4) for k, v in results[suite][-1]["seconds"].items()}, file=sys.stderr)
+                print(row.name, results[suite][-1]["seconds"], file=sys.stderr)
         print(f"## {suite}\n\n{table(results[suite])}\n", flush=True)
     print(setting(options.repeats))
     if options.json:

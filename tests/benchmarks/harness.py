@@ -2,6 +2,7 @@
 
 A suite is a pair of files. `<suite>.cpp` is our side, written with harness.hpp. `<suite>.py` has a function
 `rows(ours)` that yields `Row`s; `ours` is the compiled `Program`. lloyd.py and lloyd.cpp are an example.
+A suite `<suite>_<more>.py` with no C++ file of its own shares that of `<suite>`.
 """
 
 import dataclasses
@@ -37,6 +38,8 @@ class Row:
     # Our errors may exceed those of the peers in `judges` (all, if empty) by this fraction.
     slack: float = 0
     judges: tuple[str, ...] = ()
+    # The most memory that our side may take beyond its input.
+    megabytes: float | None = None
 
 
 def timed(work: Callable[[], Any]) -> Run:

@@ -5,6 +5,7 @@ import numpy as np
 import superkmeans
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
+from threadpoolctl import threadpool_limits
 
 import workloads
 from harness import Row, timed
@@ -15,6 +16,11 @@ WORKLOADS = [
     ("8x16 patches, 200,000 x 128, k = 1,024", lambda: workloads.patches(8, 16, 200_000), 1024),
     *((f"MNIST, 60,000 x 784, k = {k:,}", lambda: workloads.mnist()[0], k) for k in (10, 256, 1024)),
 ]
+
+
+def described(samples):
+    """The inputs that tell lloyd.cpp about the samples."""
+    return {"samples": samples, "double": samples.dtype == np.float64, "by_columns": not samples.flags.c_contiguous}
 
 
 def distortion(samples, prototypes):
@@ -38,7 +44,7 @@ def with_faiss(samples, start, iterations):
 def with_superkmeans(samples, start, iterations):
     learner = superkmeans.SuperKMeans(
         len(start), samples.shape[1], hierarchical=False, iters=iterations, sampling_fraction=1.0,
-        max_points_per_cluster=len(samples), early_termination=False,
+        max_points_per_cluster=len(samples), early_termination=False, n_threads=faiss.omp_get_max_threads(),
     )
     return timed(lambda: learner.train(samples))
 
@@ -46,14 +52,18 @@ def with_superkmeans(samples, start, iterations):
 PEERS = {"scikit-learn": with_sklearn, "faiss": with_faiss, "SuperKMeans": with_superkmeans}
 
 
-def row(ours, name, data, k, iterations=20, target=2, peers=PEERS, **layout):
-    """Fits from k random rows of `data()`."""
+def row(ours, name, data, k, iterations=20, target=2, peers=PEERS, job="fit", threads=0):
+    """Fits from k random rows of `data()`, in its scalar type and storage order."""
 
     def side(fit):
-        return lambda: fit(data(), workloads.random_rows(data(), k), iterations)
+        def run():
+            with threadpool_limits(threads or None):
+                return fit(data(), workloads.random_rows(data(), k), iterations)
+
+        return run
 
     def with_protovq(samples, start, iterations):
-        return ours("fit", "prototypes", samples=samples, start=start, iterations=iterations, **layout)
+        return ours(job, "prototypes", **described(samples), start=start, iterations=iterations, threads=threads)
 
     return Row(
         name, side(with_protovq), {peer: side(fit) for peer, fit in peers.items()}, target,
