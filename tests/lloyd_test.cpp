@@ -22,6 +22,8 @@ using test::Hardship;
 using test::max_difference;
 using test::near;
 
+constexpr std::array seedings{Seeding::merged_kmeans_plus_plus, Seeding::kmeans_plus_plus, Seeding::random_samples};
+
 template <class Scalar>
 std::vector<Scalar> sorted_values(const Matrix<Scalar>& matrix) {
   std::vector<Scalar> values(matrix.data(), matrix.data() + matrix.size());
@@ -58,7 +60,7 @@ TEST_CASE("Lloyd reports the distortion of the model that it returns", "[lloyd]"
 }
 
 TEST_CASE("Lloyd ends when there are fewer different samples than prototypes", "[lloyd]") {
-  const Seeding seeding = GENERATE(Seeding::kmeans_plus_plus, Seeding::random_samples);
+  const Seeding seeding = GENERATE(from_range(seedings));
   const double scale = GENERATE(1.0, 0.05);  // sums of the latter round
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
     const Matrix<double> x = column_of({2 * scale, 2 * scale, 2 * scale, 9 * scale, 9 * scale});
@@ -68,7 +70,7 @@ TEST_CASE("Lloyd ends when there are fewer different samples than prototypes", "
 }
 
 TEST_CASE("Lloyd ignores samples without weight", "[lloyd]") {
-  const Seeding seeding = GENERATE(Seeding::kmeans_plus_plus, Seeding::random_samples);
+  const Seeding seeding = GENERATE(from_range(seedings));
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     const Lloyd<double> lloyd({.prototypes = 2, .seeding = seeding, .seed = seed});
     const auto fit = lloyd.fit(column_of({0, 4, 900}), {.weights = std::vector{1, 1, 0}});
@@ -169,6 +171,24 @@ TEST_CASE("k-means++ finds rare clusters among many more rows than its pool", "[
   }
 }
 
+TEST_CASE("Merging joins the cells that cost least, not those that lie nearest", "[lloyd]") {
+  const Matrix<double> means = column_of({0, 1, 10, 14, 500});
+  const std::vector<double> weights{100, 100, 1, 3, 0};
+  CHECK(sorted_values(detail::merged_means(means, weights, 3)) == std::vector{0.0, 1.0, 13.0});
+  CHECK(sorted_values(detail::merged_means(means, weights, 2)) == std::vector{0.5, 13.0});
+}
+
+TEST_CASE("The default seeding ends lower than k-means++ alone", "[lloyd]") {
+  const Matrix<double> x = test::uniform_rows(2000, 3, 9);
+  double gain = 0;
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    gain +=
+        Lloyd<double>({.prototypes = 60, .seeding = Seeding::kmeans_plus_plus, .seed = seed}).fit(x).report.distortion;
+    gain -= Lloyd<double>({.prototypes = 60, .seed = seed}).fit(x).report.distortion;
+  }
+  CHECK(gain > 0);
+}
+
 TEST_CASE("Random samples are different rows drawn by weight", "[lloyd]") {
   const Matrix<double> x = column_of({0, 1, 2});
   const Dataset<double> data(x, {}, std::vector{1, 3, 0});
@@ -208,7 +228,7 @@ std::vector<Matrix<double>> fit_over_ranks(const Lloyd<double>& lloyd, const Sam
 }
 
 TEST_CASE("Lloyd from chunks and over ranks matches Lloyd in memory", "[lloyd]") {
-  const Seeding seeding = GENERATE(Seeding::kmeans_plus_plus, Seeding::random_samples);
+  const Seeding seeding = GENERATE(from_range(seedings));
   Matrix<double> x = test::uniform_rows(9000, 3, 8);
   for (Index i = 0; i < x.size(); i += 9) std::fill_n(x.data() + i, 3, 0.5);  // equal seeds need repair
   const Lloyd<double> lloyd({.prototypes = 20, .tolerance = 1e-3, .seeding = seeding, .threads = 1});

@@ -96,7 +96,11 @@ class BlockSearch {
   void start(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Scratch& scratch) {
     labels_.resize(to_size(x.rows()));
     upper_.assign(to_size(padded(x.rows())), 0);
-    lower_.assign(to_size(index.groups() * stride()), kernels::no_distance<Scalar>);
+    lower_.assign(to_size(index.groups() * stride()), 0);
+    for (Index group = 0; group < index.groups(); ++group) {
+      std::fill(lower()[group] + x.rows(), lower()[group + 1],
+                kernels::no_distance<Scalar>);  // the padding never opens
+    }
     if (index.coded()) {
       code_words_.resize(to_size(x.rows() * code_stride<Scalar>(x.cols())));
       code_sizes_.resize(to_size(3 * x.rows()));
@@ -105,7 +109,7 @@ class BlockSearch {
     const std::span<Id> open = scratch.take<Id>(x.rows());
     std::iota(open.begin(), open.end(), 0);
     std::fill_n(upper_.begin(), x.rows(), kernels::no_distance<Scalar>);
-    search(index, x, open, false, scratch);
+    index.is_simple() ? search_simply(index, x, open, scratch) : search(index, x, open, false, scratch);
   }
 
   /// Searches the same rows again after the prototypes have moved.
@@ -134,6 +138,26 @@ class BlockSearch {
         to_size(kernels::dispatch<kernels::OpenRows>(lower_bounds, upper_.data(), stride(), room.data())));
   }
 
+  // Leaves the bounds wide open: with few prototypes and features they would cost more than the search.
+  void search_simply(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, std::span<const Id> rows,
+                     Scratch& scratch) {
+    Scalar* best = scratch.take<Scalar>(stride() + kernels::strip_width).data();
+    Scalar* second = scratch.take<Scalar>(stride() + kernels::strip_width).data();
+    kernels::find_best_two<false>(index.metric(x), index.operands(0, rows, best, second));
+    const Uncertainty<Scalar> uncertainty = index.uncertainty();
+    for (const Id row : rows) {
+      labels_[to_size(row)] = uncertainty.tells_apart(best[row], second[row]) ? index.prototype_of(0, best[row])
+                                                                              : decide(index, x, row, scratch);
+    }
+  }
+
+  // The bounds stay valid for whichever prototype wins, as those of the open groups leave no member out.
+  [[gnu::noinline]] Id decide(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Id row,
+                              Scratch& scratch) const {
+    const Scalar* sample = contiguous_rows(x.middle_rows(row, 1), scratch).data;
+    return decide_close_call(index, sample, {&lower_[to_size(row)], stride()}, upper_[to_size(row)]);
+  }
+
   // Each measure is finer than the one before it, and gets the rows which that could not settle.
   void search(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, std::span<const Id> open, bool skip_groups,
               Scratch& scratch) {
@@ -146,11 +170,7 @@ class BlockSearch {
     open = settle(
         index, index.metric(x), [plain = index.uncertainty()](Id /*row*/) { return plain; }, open, skip_groups,
         scratch);
-    // The bounds stay valid for whichever prototype wins, as those of the open groups leave no member out.
-    for (const Id row : open) {
-      const Scalar* sample = contiguous_rows(x.middle_rows(row, 1), scratch).data;
-      labels_[to_size(row)] = decide_close_call(index, sample, {&lower_[to_size(row)], stride()}, upper_[to_size(row)]);
-    }
+    for (const Id row : open) labels_[to_size(row)] = decide(index, x, row, scratch);
   }
 
   // Measures the open rows against their open groups, or all groups, and returns the rows that are too close to call.

@@ -63,7 +63,7 @@ template <Real Scalar, std::invocable<Index, std::span<const Ranked>> Visit>
 void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar>& x, Index count, Workers& workers,
                           const Visit& visit) {
   SearchPlan plan = SearchPlan::for_one_pass<Scalar>(prototypes.rows(), prototypes.cols());
-  plan.group_size = kernels::strip_width * std::clamp<Index>(prototypes.rows() / 1024, 1, 16);
+  plan.group_size = kernels::strip_width * (1 + static_cast<Index>(std::sqrt(prototypes.rows()) / 32));
   const PrototypeIndex<Scalar> index(prototypes, plan, workers);
   for_each_block(index, x, workers, [&](const SearchedBlock<Scalar>& block) {
     const kernels::Rows<const Scalar> samples = contiguous_rows(block.samples, block.scratch);
@@ -72,7 +72,8 @@ void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar
     std::vector<Ranked> groups;
     for (Index row = 0; row < block.samples.rows(); ++row) {
       const Id winner = block.labels()[to_size(row)];
-      nearest.assign(1, {nearest_distances[to_size(row)], winner});
+      nearest.clear();
+      nearest.emplace_back(nearest_distances[to_size(row)], winner);
       const auto scan = [&](Index group) {
         for_each_distance(index, group, samples[row], [&](double distance, Id id) {
           if (id != winner) keep_smallest(nearest, count, {distance, id});
@@ -95,11 +96,21 @@ void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar
   });
 }
 
+/// Searches one group for row 0 of the metric.
+template <Real Scalar, class Metric>
+PROTOVQ_INLINE Leaders<Scalar> search_group(const PrototypeIndex<Scalar>& index, const Metric& metric, Id group) {
+  static constexpr std::array<Id, 1> row{0};
+  alignas(kernels::widest_bytes) std::array<Scalar, kernels::strip_width> best;
+  alignas(kernels::widest_bytes) std::array<Scalar, kernels::strip_width> second;
+  kernels::find_best_two<true>(metric, index.operands(group, row, best.data(), second.data()));
+  return {best[0], second[0], group};
+}
+
 /// The search for one sample, in the same steps as for a block but on the stack.
 template <Real Scalar>
 class SingleSearch {
  public:
-  SingleSearch(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) : index_(index) {
+  [[gnu::noinline]] SingleSearch(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) : index_(index) {
     lower_ = scratch_.take<Scalar>(index.groups()).data();
     std::fill_n(lower_, index.groups(), Scalar{0});
     if constexpr (kernels::has_short_codes) {
@@ -119,15 +130,12 @@ class SingleSearch {
 
   template <class Metric>
   bool settle(const Metric& metric, const Uncertainty<Scalar>& uncertainty) {
-    static constexpr std::array<Id, 1> row{0};
-    std::array<Scalar, kernels::strip_width> best;
-    std::array<Scalar, kernels::strip_width> second;
     auto found = Leaders<Scalar>::none();
     for (Id group = 0, groups = static_cast<Id>(index_.groups()); group < groups; ++group) {
       if (lower_[group] > upper_) continue;
-      kernels::find_best_two<true>(metric, index_.operands(group, row, best.data(), second.data()));
-      found.admit(group, best[0], second[0]);
-      if (groups > 1) lower_[group] = uncertainty.at_least(best[0]);
+      const Leaders<Scalar> own = search_group(index_, metric, group);
+      found.admit(group, own.best, own.second);
+      lower_[group] = uncertainty.at_least(own.best);
     }
     upper_ = std::min(upper_, uncertainty.at_most(found.best));
     nearest_ = index_.prototype_of(found.group, found.best);
@@ -145,7 +153,15 @@ class SingleSearch {
 template <Real Scalar>
 Index nearest_one(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) {
   check_width(x, index.features());
-  check_values(x, "x");
+  bool plainly_valid = x.cols() <= 16;  // for so few values the general check takes as long as the search
+  for (Index j = 0; plainly_valid && j < x.cols(); ++j) {
+    plainly_valid = kernels::magnitude_bits(x(0, j)) <= kernels::magnitude_bits(largest_value<Scalar>);
+  }
+  if (!plainly_valid) check_values(x, "x");
+  if (index.is_simple()) {
+    const Leaders<Scalar> found = search_group(index, index.metric(x), 0);
+    if (index.uncertainty().tells_apart(found.best, found.second)) return index.prototype_of(0, found.best);
+  }
   return SingleSearch<Scalar>(index, x).nearest();
 }
 

@@ -80,7 +80,7 @@ class Partition {
 
   // Subtraction may cancel this many parts of a weight or of the error before all is added anew.
   static constexpr double most_cancellation = 1e5;
-  static constexpr Index batch_rows = 1 << 16;
+  static constexpr Index batch_rows = 1 << 14;
 
   Partition(const Dataset<Scalar>& data, const Matrix<Scalar>& prototypes, Workers& workers,
             std::optional<SearchPlan> plan)
@@ -156,11 +156,12 @@ class Partition {
     }
   }
 
-  // Returns whether the sums are still accurate.
+  // Returns whether that has made the sums accurate.
   bool add_transfers(const Samples<Scalar>& x) {
     Transfers transfers;
     for (const Block& block : blocks_)
       transfers.insert(transfers.end(), block.transfers.begin(), block.transfers.end());
+    if (std::ssize(transfers) > x.rows()) return false;  // adding all anew is less work
     add(x, transfers);
     updated_ = true;
     bool accurate = true;
@@ -204,11 +205,10 @@ class Partition {
       errors[to_size(task)] = kernels::dispatch<kernels::AddResiduals>(
           kernels::Strided<Scalar>{&x(0, left), x.strided().row_stride, x.strided().column_stride},
           kernels::Rows<const Scalar>{&prototypes()(0, left), x.cols()}, transfers.data(), Index{std::ssize(transfers)},
-          std::min(slice, x.cols() - left), kernels::Rows<double>{own_.data() + left, stride()});
+          std::min(slice, x.cols() - left), kernels::Rows<double>{own_.data() + left, stride()},
+          task == 0 ? own_.data() + weights_at() : nullptr);
     });
     for (const double error : errors) own_.back() += error;
-    double* weights = own_.data() + weights_at();
-    for (const kernels::Transfer& transfer : transfers) weights[transfer.prototype] += transfer.weight;
   }
 
   // Measures the drift, and makes the residuals and the error those of the new prototypes with the old cells.

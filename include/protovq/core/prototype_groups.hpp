@@ -20,8 +20,7 @@ using Id = std::int32_t;
 /// A score and whose it is. Equal scores go to the lower number.
 using Ranked = std::pair<double, Index>;
 
-/// Adds the candidate to a heap of the `count` smallest, whose front is the largest of them.
-inline void keep_smallest(std::vector<Ranked>& heap, Index count, const Ranked& candidate) {
+[[gnu::noinline]] inline void push_bounded(std::vector<Ranked>& heap, Index count, Ranked candidate) {
   if (std::ssize(heap) == count) {
     if (heap.front() < candidate) return;
     std::pop_heap(heap.begin(), heap.end());
@@ -29,6 +28,11 @@ inline void keep_smallest(std::vector<Ranked>& heap, Index count, const Ranked& 
   }
   heap.push_back(candidate);
   std::push_heap(heap.begin(), heap.end());
+}
+
+/// Adds the candidate to a heap of the `count` smallest, whose front is the largest of them.
+inline void keep_smallest(std::vector<Ranked>& heap, Index count, Ranked candidate) {
+  if (std::ssize(heap) < count || candidate.first <= heap.front().first) push_bounded(heap, count, candidate);
 }
 
 /// 0, 1, ..., count - 1.

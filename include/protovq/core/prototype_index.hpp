@@ -47,6 +47,11 @@ struct Uncertainty {
   Scalar of_square;
   Scalar absolute;
 
+  /// Whether `at_most(best) < at_least(second)` for certain, told without roots. Not for codes.
+  bool tells_apart(Scalar best, Scalar second) const {
+    return relative < Scalar(0.05) && (best + of_square) * (1 + 8 * relative) + of_square < second;
+  }
+
   Scalar at_least(Scalar key) const {
     return std::sqrt(std::max(key, of_square) - of_square) * (1 - relative) - absolute;
   }
@@ -98,6 +103,9 @@ class PrototypeIndex {
     const Index first = group * plan_.group_size;
     return {order_.data() + first, to_size(std::min(plan_.group_size, size() - first))};
   }
+
+  /// Whether one visit of the kernel answers a search, with no bounds to keep between groups or measures.
+  bool is_simple() const { return groups_ == 1 && !coded(); }
 
   /// The prototype that a key of this group names.
   Id prototype_of(Index group, Scalar key) const {

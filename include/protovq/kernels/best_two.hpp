@@ -141,17 +141,17 @@ struct BestTwo {
     PROTOVQ_UNROLL for (std::size_t i = 0; i < Sums * Width; ++i) sums[i / Width][i % Width] = W::all(0);
     const auto* strip = metric.strips + place * metric.steps * Metric::words_at_once;
     Size word = 0;
-    for (; word + Chains <= metric.steps; word += Chains) {
-      PROTOVQ_UNROLL for (int chain = 0; chain < Chains; ++chain) {
-        add_word(metric, rows, strip, word + chain, sums + chain);
+    if (Chains > 1 && metric.steps >= 3 * Chains) {  // shorter sums overlap with the next strip's by themselves
+      for (; word + Chains <= metric.steps; word += Chains) {
+        PROTOVQ_UNROLL for (int chain = 0; chain < Chains; ++chain) {
+          add_word(metric, rows, strip, word + chain, sums + chain);
+        }
       }
-    }
-    if constexpr (Chains > 1) {
-      for (; word < metric.steps; ++word) add_word(metric, rows, strip, word, sums);
       PROTOVQ_UNROLL for (std::size_t i = Width; i < Sums * Width; ++i) {
         sums[0][i % Width] = sums[0][i % Width] + sums[i / Width][i % Width];
       }
     }
+    for (; word < metric.steps; ++word) add_word(metric, rows, strip, word, sums);
   }
 
   template <class Metric, std::size_t Height, class W, std::size_t Width>

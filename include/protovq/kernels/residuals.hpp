@@ -61,20 +61,21 @@ struct Transfer {
   double weight;
 };
 
-/// For each transfer, adds weight·(x - w) to the prototype's row of `sums`. Returns the sum of weight·‖x - w‖².
+/// For each transfer, adds weight·(x - w) to the prototype's row of `sums` and, unless that is null, the weight to its
+/// entry in `weights`. Returns the sum of weight·‖x - w‖².
 struct AddResiduals {
   static constexpr Size most_features = 128;
 
   template <int Bytes, class Scalar>
   PROTOVQ_INLINE static double run(Strided<Scalar> samples, Rows<const Scalar> prototypes, const Transfer* transfers,
-                                   Size count, Size features, Rows<double> sums) {
+                                   Size count, Size features, Rows<double> sums, double* weights) {
     using P = Pack<double, Bytes>;
     double total = 0;
     P totals = P::all(0);
     Scalar gathered[most_features];
     for (Size i = 0; i < count; ++i) {
       const auto [row, prototype, weight] = transfers[i];
-      if (samples.column_stride == 1 && i + 8 < count)
+      if (samples.column_stride == 1 && features >= P::size && i + 8 < count)
         prefetch(samples.data + transfers[i + 8].row * samples.row_stride, features);
       const Scalar* x = samples.data + row * samples.row_stride;
       if (samples.column_stride != 1) {
@@ -83,6 +84,7 @@ struct AddResiduals {
       }
       const Scalar* w = prototypes[prototype];
       double* sum = sums[prototype];
+      if (weights != nullptr) weights[prototype] += weight;
       P squares = P::all(0);
       double square = 0;
       Size j = 0;

@@ -32,33 +32,12 @@ class SeedPool {
  public:
   /// Takes about `size` rows, each with a chance in proportion to its part of the error and with its weight divided by
   /// that chance; or all rows, if they are no more than that.
-  SeedPool(const Dataset<Scalar>& data, const std::vector<double>& nearest, Index size, std::uint64_t key)
-      : complete_(data.rows() <= size) {
-    double total = 0;
-    for (Index i = 0; i < data.own_rows(); ++i) total += data.weights()[i] * nearest[to_size(i)];
-    total = data.ranks().sum(total);
-    std::vector<double> taken;
-    for (Index i = 0; i < data.own_rows() && total > 0; ++i) {
-      const Index row = data.first_own_row() + i;
-      const double error = data.weights()[i] * nearest[to_size(i)];
-      const double chance = complete_ ? 1 : std::min(1.0, error / total * static_cast<double>(size));
-      if (error > 0 && luck_of(row, key) < chance) {
-        for (const double value : {static_cast<double>(row), data.weights()[i] / chance, nearest[to_size(i)]}) {
-          taken.push_back(value);
-        }
-      }
-    }
-    taken = data.ranks().concatenate(taken);
-    std::vector<Index> rows(taken.size() / 3);
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      rows[i] = static_cast<Index>(taken[3 * i]);
-      weights_.push_back(taken[3 * i + 1]);
-      nearest_.push_back(taken[3 * i + 2]);
-    }
-    rows_ = data.fetch(rows);
+  SeedPool(const Dataset<Scalar>& data, const std::vector<double>& nearest, Index size, std::uint64_t key) {
+    const bool complete = data.rows() <= size;
+    rows_ = data.fetch(draw(data, nearest, complete ? 0 : size, key));
     distances_.reset(rows_.rows(), candidates);
     sum_errors();
-    stale_below_ = complete_ ? 0 : error() / 4;
+    stale_below_ = complete ? 0 : error() / 4;
   }
 
   double error() const { return running_errors_.empty() ? 0 : running_errors_.back(); }
@@ -87,6 +66,33 @@ class SeedPool {
  private:
   static constexpr Index candidates = kernels::CandidateErrors::candidates;
 
+  // Returns the numbers of the rows, and keeps their weights and distances. A size of 0 takes all with any error.
+  std::vector<Index> draw(const Dataset<Scalar>& data, const std::vector<double>& nearest, Index size,
+                          std::uint64_t key) {
+    const Weights weights = data.weights();
+    double total = 0;
+    for (Index i = 0; const double distance : nearest) total += weights[i++] * distance;
+    total = data.ranks().sum(total);
+    const double certain = size == 0 ? 0 : total / static_cast<double>(size);  // rows with this error are all taken
+    std::vector<double> taken;
+    for (Index i = 0, first = data.first_own_row(); i < std::ssize(nearest); ++i) {
+      const double error = weights[i] * nearest[to_size(i)];
+      if (luck_of(first + i, key) * certain >= error) continue;
+      const double weight = weights[i] * std::max(1.0, certain / error);
+      for (const double value : {static_cast<double>(first + i), weight, nearest[to_size(i)]}) taken.push_back(value);
+    }
+    taken = data.ranks().concatenate(taken);
+    std::vector<Index> rows(taken.size() / 3);
+    weights_.resize(rows.size());
+    nearest_.resize(rows.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      rows[i] = static_cast<Index>(taken[3 * i]);
+      weights_[i] = taken[3 * i + 1];
+      nearest_[i] = taken[3 * i + 2];
+    }
+    return rows;
+  }
+
   Index best_candidate(Workers& workers) {
     constexpr Index block = 256;
     const Index blocks = block_count(rows_.rows(), block);
@@ -111,7 +117,6 @@ class SeedPool {
     for (std::size_t i = 0; i < nearest_.size(); ++i) running_errors_[i] = sum += weights_[i] * nearest_[i];
   }
 
-  bool complete_;
   double stale_below_ = 0;
   Matrix<Scalar> rows_;
   std::vector<double> weights_;
@@ -126,7 +131,10 @@ class SeedPool {
 template <Real Scalar>
 Index add_seeds(const Dataset<Scalar>& data, Matrix<Scalar>& prototypes, Index chosen, Random& random,
                 Workers& workers) {
-  const Index pool_size = std::max<Index>(4096, 32 * (prototypes.rows() - chosen));
+  // A pool judges candidates well with 32 rows to a seed. It is read for each seed, so past the cache it gets fewer.
+  const Index wanted = prototypes.rows() - chosen;
+  const Index rows_in_cache = (24 << 20) / (data.cols() * Index{sizeof(Scalar)} + 100);
+  const Index pool_size = std::max({Index{4096}, std::min(32 * wanted, rows_in_cache), 16 * wanted});
   std::vector<double> nearest(to_size(data.own_rows()), std::numeric_limits<double>::max());
   for (Index measured = 0; chosen < prototypes.rows();) {
     const PrototypeIndex<Scalar> added(Samples<Scalar>(prototypes).middle_rows(measured, chosen - measured), workers);

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <protovq/core/merging.hpp>
 #include <protovq/core/partition.hpp>
 #include <protovq/core/report.hpp>
 #include <protovq/learners/initialisers.hpp>
@@ -14,13 +15,17 @@
 namespace protovq {
 
 /// How Lloyd's algorithm chooses its first prototypes.
-enum class Seeding { kmeans_plus_plus, random_samples };
+enum class Seeding {
+  merged_kmeans_plus_plus,  ///< greedy k-means++ for some prototypes too many, whose cheapest cells are then merged
+  kmeans_plus_plus,
+  random_samples
+};
 
 struct LloydOptions {
   Index prototypes = 8;  ///< a given start decides this instead
   Index max_iterations = 300;
-  double tolerance = 1e-6;  ///< stop when moving to the means removes no more than this part of the distortion
-  Seeding seeding = Seeding::kmeans_plus_plus;
+  double tolerance = 1e-7;  ///< stop when moving to the means removes no more than this part of the distortion
+  Seeding seeding = Seeding::merged_kmeans_plus_plus;
   Index restarts = 0;  ///< further runs from other seeds, of which the best is kept
   std::uint64_t seed = 0;
   int threads = 0;
@@ -80,6 +85,7 @@ class Lloyd {
 
  private:
   using Cells = detail::Partition<Scalar>;
+  static constexpr Index most_spare_seeds = 128;
 
   void check(const Dataset<Scalar>& data, Index prototypes) const {
     detail::check_prototype_count(prototypes, data.rows());
@@ -91,7 +97,20 @@ class Lloyd {
 
   Matrix<Scalar> seeds(const Dataset<Scalar>& data, std::uint64_t seed, Workers& workers) const {
     if (options_.seeding == Seeding::random_samples) return random_samples(data, options_.prototypes, seed);
-    return kmeans_plus_plus(data, options_.prototypes, seed, workers);
+    const Index spare = std::min({options_.prototypes, most_spare_seeds, data.rows() - options_.prototypes});
+    if (options_.seeding == Seeding::kmeans_plus_plus || spare == 0)
+      return kmeans_plus_plus(data, options_.prototypes, seed, workers);
+    // Spare seeds show where a prototype is worth most, which the luck of a draw does not.
+    Matrix<Scalar> means = kmeans_plus_plus(data, options_.prototypes + spare, seed, workers);
+    Cells cells(data, means, workers);
+    move_to_means(cells, means, workers);
+    for (int iteration = 1; iteration < 3; ++iteration) {
+      cells.move_to(means);
+      move_to_means(cells, means, workers);
+    }
+    std::vector<double> weights;
+    for (Index k = 0; k < means.rows(); ++k) weights.push_back(cells.weight(k));
+    return detail::merged_means(std::move(means), std::move(weights), options_.prototypes);
   }
 
   Result run(const Dataset<Scalar>& data, Matrix<Scalar> prototypes, const Observer& observer, Random& random,
