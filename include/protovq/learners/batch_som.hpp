@@ -145,7 +145,6 @@ class BatchSom {
       const Progress progress{++report.iterations, options_.epochs, cells.distortion(), prototypes.rows()};
       if (!data.ranks().observe(observer, progress)) report.stop_reason = StopReason::stopped;
     }
-    cells.recount();
     report.distortion = cells.distortion();
     for (Index k = 0; k < prototypes.rows(); ++k) report.prototypes_in_use += cells.weight(k) > 0;
     return {Map<Scalar>(topology_, prototypes), report};
