@@ -19,7 +19,9 @@ from harness import Row, Run, timed
 SIDE = 20
 EPOCHS = 10
 WIDTH = 6  # The first standard deviation of a Gaussian neighbourhood; the last is 1.
-RADIUS = 12  # The first radius of a bubble; it falls to 0.
+# The first radius of a bubble, which falls to 0. One that covers the whole map makes a batch map's inner prototypes
+# equal, and R does not give such ties to the lowest index.
+RADIUS = 9
 
 
 def patches():
@@ -126,7 +128,7 @@ def lvq_row(ours):
 
 def rows(ours):
     # Online learners draw the samples in orders of their own, so their errors differ by chance. Batch maps differ by
-    # rounding alone.
+    # rounding and by how ties fall.
     for name, data, steps in ("100,000 x 16 patches", patches, 500_000), ("10,000 MNIST images", images, 20_000):
         online, batch = f"{name}, {steps:,} steps", f"{name}, {EPOCHS} epochs"
         yield map_row(ours, f"Som, bubble, {online}", "online bubble", data, steps, {"R kohonen": online_with_r}, 15, 0.05)
