@@ -20,7 +20,7 @@ std::vector<Index> telling_features(const Model& model, const Data& data, std::s
   }
   std::vector<Index> order(share.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](Index j) { return share[to_size(j)]; });
+  std::ranges::sort(order, {}, [&](Index j) { return std::pair(-share[to_size(j)], j); });
   order.resize(std::min(count, order.size()));
   std::ranges::sort(order);
   return order;

@@ -65,8 +65,9 @@ void set_classes(Data& data, const std::vector<std::string>& labels) {
                              " rows, so it holds no classes; --label needs a column whose values repeat");
   }
   for (const auto& entry : indices) data.classes.push_back(entry.first);
-  std::ranges::stable_sort(data.classes, {},
-                           [](const std::string& name) { return parse_number(name, '.').value_or(HUGE_VAL); });
+  std::ranges::sort(data.classes, {}, [](const std::string& name) {
+    return std::pair(parse_number(name, '.').value_or(HUGE_VAL), name);
+  });
   for (Label index = 0; const std::string& name : data.classes) indices[name] = index++;
   for (const std::string& label : labels) data.y.push_back(indices[label]);
 }

@@ -15,7 +15,7 @@ namespace {
 namespace vq = protovq;
 using vq::Index;
 
-constexpr Index rows = 400'000;
+constexpr Index rows = 1'000'000;
 
 /// A barrier that leaves the processor to the ranks that still work.
 void wait_for_all() {

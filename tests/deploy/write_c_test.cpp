@@ -32,7 +32,7 @@ std::string checks_of(const Model& model, const vq::CExportOptions& options) {
   vq::detail::CSource<Scalar> c(options.name);
   c.code("#include \"@.h\"\n#include \"@.h\"\n");
   c.array("$ @_x", x.size(), [&](Index i) { return x.data()[i]; });
-  std::string body = "  const $ bad[2][@_FEATURES] = {{0, NAN}, {0, 0, -INFINITY}};\n";
+  std::string body = "  const $ bad[2][@_FEATURES] = {{0, ($)NAN}, {0, 0, -($)INFINITY}};\n";
   const auto compare = [&](const std::string& function, const auto& expected, const std::string& invalid) {
     c.array("int64_t @_expected_" + function, samples, [&](Index i) { return std::int64_t{expected[std::size_t(i)]}; });
     body +=

@@ -47,7 +47,7 @@ inline constexpr std::string_view assign = R"(
 /* The index of the nearest prototype, the lowest on a tie; -1 if x is not finite. */
 static inline long @_assign(const $ x[@_FEATURES]) {
   long nearest = -1;
-  $ least = INFINITY;
+  $ least = ($)INFINITY;
   for (long k = 0; k < @_PROTOTYPES; ++k) {
     const $ distance = @_distance(x, k);
     if (distance < least) {
