@@ -5,6 +5,7 @@ project(protovq VERSION 0.1.0 LANGUAGES CXX
 option(PROTOVQ_BUILD_TESTS "Build the tests and offer the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PROTOVQ_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(PROTOVQ_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
+option(PROTOVQ_JOIN_EXAMPLES "Compile the examples as one unit: faster for all of them, slower for one" OFF)
 option(PROTOVQ_WERROR "Treat warnings in the tests and examples as errors" OFF)
 
 include(GNUInstallDirs)

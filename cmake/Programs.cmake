@@ -5,17 +5,20 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 find_package(ZLIB QUIET)
 find_path(PROTOVQ_STB_DIR stb_image.h PATH_SUFFIXES stb)
 
-# protovq_program(NAME SOURCE...): an executable with the library and our warnings. Without a build type it gets
-# plain -O2, as most consumers compile.
+# The library, with our warnings. Without a build type the code gets plain -O2, as most consumers compile.
+add_library(protovq_strict INTERFACE)
+target_link_libraries(protovq_strict INTERFACE protovq::protovq)
+if(MSVC)
+  target_compile_options(protovq_strict INTERFACE /W3 /bigobj /utf-8)
+else()
+  target_compile_options(protovq_strict INTERFACE $<$<CONFIG:>:-O2> -Wall -Wextra -Wpedantic -Wconversion -Wshadow
+                                                  $<$<BOOL:${PROTOVQ_WERROR}>:-Werror>)
+endif()
+
+# protovq_program(NAME SOURCE...)
 function(protovq_program name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE protovq::protovq)
-  if(MSVC)
-    target_compile_options(${name} PRIVATE /W3 /bigobj /utf-8)
-  else()
-    target_compile_options(${name} PRIVATE $<$<CONFIG:>:-O2> -Wall -Wextra -Wpedantic -Wconversion -Wshadow
-                                           $<$<BOOL:${PROTOVQ_WERROR}>:-Werror>)
-  endif()
+  target_link_libraries(${name} PRIVATE protovq_strict)
 endfunction()
 
 # protovq_usable(VARIABLE SOURCE...): those sources whose optional packages are installed, judged by their includes.
@@ -42,19 +45,3 @@ endif()
 if(PROTOVQ_STB_DIR)
   target_include_directories(protovq_optional SYSTEM INTERFACE "${PROTOVQ_STB_DIR}")
 endif()
-
-# protovq_programs_here(PREFIX [EXCLUDE_FROM_ALL]): the target PREFIX<name> for each <name>.cpp of this folder.
-# Their list is left in `programs`.
-function(protovq_programs_here prefix)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-  protovq_usable(sources ${sources})
-  set(targets "")
-  foreach(source IN LISTS sources)
-    cmake_path(GET source STEM name)
-    protovq_program(${prefix}${name} ${ARGN} "${source}")
-    set_target_properties(${prefix}${name} PROPERTIES OUTPUT_NAME ${name})
-    target_link_libraries(${prefix}${name} PRIVATE protovq_optional)
-    list(APPEND targets ${prefix}${name})
-  endforeach()
-  set(programs "${targets}" PARENT_SCOPE)
-endfunction()

@@ -1,0 +1,41 @@
+# Joins source files into one translation unit, so that the templates they share are compiled or linted once.
+# As a script: cmake -DOUTPUT=unit.cpp "-DSOURCES=a.cpp;b.cpp" -P Join.cmake
+cmake_policy(VERSION 3.21...3.31)
+
+# protovq_namespace_of(VARIABLE SOURCE): where the main of a joined program ends up.
+function(protovq_namespace_of result source)
+  cmake_path(GET source STEM name)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  string(MAKE_C_IDENTIFIER "${folder}_${name}" namespace)
+  set(${result} ${namespace} PARENT_SCOPE)
+endfunction()
+
+# protovq_join(OUTPUT SOURCE...): a file with a main gets a namespace of its own, after the headers that it includes.
+function(protovq_join output)
+  set(text "")
+  foreach(source IN LISTS ARGN)
+    file(STRINGS "${source}" main REGEX "^int main[(]")
+    if(NOT main)
+      string(APPEND text "#include \"${source}\"\n")
+      continue()
+    endif()
+    cmake_path(GET source PARENT_PATH folder)
+    file(STRINGS "${source}" includes REGEX "^#include")
+    foreach(line IN LISTS includes)
+      if(line MATCHES "\"(.*)\"")
+        if(EXISTS "${folder}/${CMAKE_MATCH_1}")
+          set(line "#include \"${folder}/${CMAKE_MATCH_1}\"")
+        endif()
+      endif()
+      string(APPEND text "${line}  // NOLINT(readability-duplicate-include)\n")
+    endforeach()
+    protovq_namespace_of(namespace "${source}")
+    string(APPEND text "namespace ${namespace} {\n#include \"${source}\"\n}\n")
+  endforeach()
+  file(CONFIGURE OUTPUT "${output}" CONTENT "@text@" @ONLY)
+endfunction()
+
+if(CMAKE_SCRIPT_MODE_FILE)
+  protovq_join("${OUTPUT}" ${SOURCES})
+endif()
