@@ -26,13 +26,18 @@ int main(int argc, char** argv) try {
   centred.col(1).array() *= 2 * centred.col(0).array();
   const vq::Map<float> start(grid, centred.array() + 0.5);
 
-  const vq::SomOptions fine_phase_only{
-      .learning_rate = vq::Schedule::linear(0.05, 0.01), .radius = vq::Schedule::constant(1), .seed = seed};
-  const auto twisted = vq::Som<float>(grid, fine_phase_only).fit(X, start).model;
-  const auto ordered = vq::Som<float>(grid, {.seed = seed}).fit(X, start).model;
+  using vq::Schedule;
+  const vq::Som<float> coarse(
+      grid,
+      {.steps = 5'000, .learning_rate = Schedule::linear(0.1, 0.05), .radius = Schedule::linear(10, 1), .seed = seed});
+  const vq::Som<float> fine(
+      grid,
+      {.steps = 50'000, .learning_rate = Schedule::linear(0.05, 0.01), .radius = Schedule::constant(1), .seed = seed});
+  const auto twisted = fine.fit(X, start).model;
+  const auto ordered = fine.fit(X, coarse.fit(X, start).model).model;
 
   support::save(vq::svg::side_by_side(
-                    {draw("Start", start), draw("Fine phase only", twisted), draw("Default schedule", ordered)}),
+                    {draw("Start", start), draw("Fine phase only", twisted), draw("Coarse, then fine", ordered)}),
                 "twisted_map.svg");
   std::cout << "twisted_quantization_error=" << twisted.quantization_error(X)
             << " twisted_topographic_error=" << twisted.topographic_error(X)
