@@ -9,6 +9,7 @@
 #include <numeric>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <protovq/protovq.hpp>
@@ -26,7 +27,7 @@ void draw_explanations(const Model& model, const support::Labelled<float>& test)
   const auto ranking = [](const Eigen::VectorXf& values) {
     std::vector<vq::Index> order(static_cast<std::size_t>(values.size()));
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](vq::Index i) { return values[i]; });
+    std::ranges::sort(order, {}, [&](vq::Index i) { return std::pair(values[i], i); });
     return order;
   };
   const vq::Matrix<float> s = model.represent(test.X);

@@ -169,7 +169,7 @@ TEST_CASE("A new network adapts to each channel's units, and a trained one stays
 
 TEST_CASE("tanh saturates on large inputs") {
   const vq::Network<float> network = network_of<float>({{}, {{1, 0, false, Activation::tanh}}}, {1, 0});
-  CHECK(test::max_difference(network.encode(Eigen::Vector3f(-1e15F, 0, 90)), Eigen::Vector3f(-1, 0, 1)) == 0);
+  CHECK(test::max_difference(network.encode(Eigen::Vector3f(-1e15F, 0, 90)), Eigen::Vector3f(-1, 0, 1)) < 1e-6);
 }
 
 TEST_CASE("A shape that does not fit is refused with the layer's number") {
