@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include <protovq/core/agreement.hpp>
 #include <protovq/core/dense.hpp>
 #include <protovq/core/partition.hpp>
 #include <protovq/learners/map_start.hpp>
@@ -122,12 +123,12 @@ class BatchSom {
 
   /// Learns from chunks or over ranks.
   Result fit(const Dataset<Scalar>& data, const Observer& observer = {}) const {
-    check();
+    check(data.ranks(), {});
     return fit(data, detail::start_map(topology_, data, options_.start, options_.seed), observer);
   }
 
   Result fit(const Dataset<Scalar>& data, const Codebook<Scalar>& start, const Observer& observer = {}) const {
-    check();
+    check(data.ranks(), start.prototypes());
     detail::check_units(topology_, start.size());
     detail::require(data.cols() == start.features(), "X has ", data.cols(), " columns but the start has ",
                     start.features());
@@ -153,7 +154,12 @@ class BatchSom {
  private:
   static constexpr double coarse_share = 0.5;  // fewer coarse epochs leave maps twisted after a random start
 
-  void check() const {
+  void check(const Ranks& ranks, const Matrix<Scalar>& start) const {
+    if (ranks.count() > 1) {
+      const auto& [epochs, radius, neighbourhood, distance, how_to_start, seed, threads] = options_;
+      detail::require_agreement(ranks, threads, epochs, radius, neighbourhood, distance, how_to_start, seed,
+                                topology_.coordinates(), topology_.edges(), start);
+    }
     detail::require_at_least("epochs", options_.epochs, 0);
     detail::check_neighbourhood(topology_, options_);
     detail::require_within("threads", options_.threads, 0, Workers::most_threads);
