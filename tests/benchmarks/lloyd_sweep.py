@@ -32,7 +32,7 @@ def samples(count, features, clusters, scalar, order):
 
 def rows(ours):
     for number, (count, features, k) in enumerate(SHAPES):
-        iterations = 10 if count * k < 30_000_000 else 3
+        iterations = 10 if count * k < 100_000_000 else 3
         for scalar, order, clusters, threads in VARIANTS[3 * number % len(VARIANTS)]:
             data = functools.partial(samples, count, features, clusters, scalar, order)
             name = (

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -75,14 +77,15 @@ struct Leaders {
   }
 };
 
+/// A block's labels, bounds and codes. It holds no samples: each call is given the same ones.
 template <Real Scalar>
 class BlockSearch {
  public:
   /// How many rows a block should have: enough to fill the kernel's tiles, few enough for the cache and the workers.
   static Index rows_for(const PrototypeIndex<Scalar>& index, Index rows, const Workers& workers) {
     const Index row_bytes = index.features() * (index.coded() ? 2 : Index{sizeof(Scalar)});
-    const Index for_cache =
-        std::clamp<Index>((1 << 20) / row_bytes, 256, 4032);  // no power of 2: bounds would share cache sets
+    constexpr Index most = 4032;  // at a power of 2, a sample's bounds would share one cache set
+    const Index for_cache = std::clamp<Index>((1 << 20) / row_bytes, 256, most);
     return padded(std::min(for_cache, block_count(rows, 2 * Index{workers.count()})));
   }
 
@@ -97,9 +100,8 @@ class BlockSearch {
     labels_.resize(to_size(x.rows()));
     upper_.assign(to_size(padded(x.rows())), 0);
     lower_.assign(to_size(index.groups() * stride()), 0);
-    for (Index group = 0; group < index.groups(); ++group) {
-      std::fill(lower()[group] + x.rows(), lower()[group + 1],
-                kernels::no_distance<Scalar>);  // the padding never opens
+    for (Index group = 0; group < index.groups(); ++group) {  // the padding never opens
+      std::fill(lower()[group] + x.rows(), lower()[group + 1], kernels::no_distance<Scalar>);
     }
     if (index.coded()) {
       code_words_.resize(to_size(x.rows() * code_stride<Scalar>(x.cols())));
@@ -167,9 +169,8 @@ class BlockSearch {
         skip_groups = true;
       }
     }
-    open = settle(
-        index, index.metric(x), [plain = index.uncertainty()](Id /*row*/) { return plain; }, open, skip_groups,
-        scratch);
+    const auto same_for_all = [plain = index.uncertainty()](Id /*row*/) { return plain; };
+    open = settle(index, index.metric(x), same_for_all, open, skip_groups, scratch);
     for (const Id row : open) labels_[to_size(row)] = decide(index, x, row, scratch);
   }
 

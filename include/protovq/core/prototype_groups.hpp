@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <protovq/core/types.hpp>
-#include <protovq/kernels/residuals.hpp>
+#include <protovq/kernels/exact_distances.hpp>
 
 namespace protovq::detail {
 

@@ -35,7 +35,10 @@ struct SearchPlan {
   /// The fastest plan for samples that are searched once.
   template <Real Scalar>
   static SearchPlan for_one_pass(Index prototypes, Index features) {
-    if (prototypes <= 48 || !suits_codes<Scalar>(features, 128)) return {};
+    if (prototypes <= 48 || !suits_codes<Scalar>(features, 128)) {
+      const Index in_first_cache = 24'000 / (features * Index{sizeof(Scalar)}) / 256 * 256;
+      return {.group_size = std::clamp<Index>(in_first_cache, 256, 1024)};
+    }
     return {.coded = true, .group_size = std::min(largest_group, 64 * block_count(prototypes, 1024))};
   }
 };

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <limits>
 
+#include <protovq/kernels/exact_distances.hpp>
 #include <protovq/kernels/pack_math.hpp>
 #include <protovq/kernels/product.hpp>
 
@@ -105,11 +106,13 @@ struct BestTwo {
     constexpr int rounds = std::countr_zero(unsigned{P::size});
     const Metric metric = shared_metric;  // copies that the stores cannot alias
     const BestTwoOperands<Scalar> p = operands;
+    const Size ahead = std::min<Size>(metric.steps * Metric::words_at_once, 128);  // the hardware fetches the rest
     for (Size top = 0; top < p.count; top += height) {
       Size rows[height];  // the last tile repeats its last row
       LaneLeaders<P> leaders[height];
       PROTOVQ_UNROLL for (int i = 0; i < height; ++i) {
         rows[i] = p.rows[std::min(top + i, p.count - 1)];
+        if (!Single && top + 3 * height <= p.count) prefetch_row(metric.samples, p.rows[top + 2 * height + i], ahead);
         leaders[i] = {P::all(no_distance<Scalar>), P::all(no_distance<Scalar>)};
       }
       for (Size place = p.first; place < p.last; place += strip_width) {

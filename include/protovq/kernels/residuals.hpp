@@ -1,58 +1,15 @@
 #pragma once
 
-// Differences between samples and prototypes, always taken and summed in double.
+// The weighted sums of x - w over each prototype's cell, in double.
 
 #include <algorithm>
 #include <cstdint>
 #include <utility>
 
-#include <protovq/kernels/product.hpp>
+#include <protovq/kernels/exact_distances.hpp>
+#include <protovq/kernels/transpose.hpp>
 
 namespace protovq::kernels {
-
-template <class P, class Scalar, int... Lane>
-PROTOVQ_INLINE P load_widened(const Scalar* from, std::integer_sequence<int, Lane...> /*lanes*/) {
-  const auto narrow = Pack<Scalar, P::size * sizeof(Scalar)>::load(from);
-  return {typename P::Lanes{static_cast<double>(narrow[Lane])...}};
-}
-
-/// A pack of doubles from floats or doubles.
-template <class P, class Scalar>
-PROTOVQ_INLINE P load_widened(const Scalar* from) {
-  return load_widened<P>(from, std::make_integer_sequence<int, P::size>{});
-}
-
-/// distances[i] = ‖samples[i] - prototypes[which[i]]‖². This defines "nearest"; a stride of 0 repeats one sample.
-struct ExactDistances {
-  template <int Bytes, class Scalar>
-  PROTOVQ_INLINE static void run(Rows<const Scalar> samples, Rows<const Scalar> prototypes, const std::int32_t* which,
-                                 Size count, Size features, double* distances) {
-    using P = Pack<double, Bytes>;
-    for (Size i = 0; i < count; ++i) {
-      const Scalar* x = samples[i];
-      const Scalar* w = prototypes[which[i]];
-      double sum = 0;
-      Size j = 0;
-      if (features >= 2 * P::size) {
-        P sums[2] = {P::all(0), P::all(0)};
-        for (; j + 2 * P::size <= features; j += 2 * P::size) {
-          sums[0] = SquaredDifference::add(load_widened<P>(x + j), load_widened<P>(w + j), sums[0]);
-          sums[1] = SquaredDifference::add(load_widened<P>(x + j + P::size), load_widened<P>(w + j + P::size), sums[1]);
-        }
-        sum = (sums[0] + sums[1]).sum();
-      }
-      for (; j < features; ++j) sum += (double{x[j]} - double{w[j]}) * (double{x[j]} - double{w[j]});
-      distances[i] = sum;
-    }
-  }
-};
-
-template <class Scalar>
-PROTOVQ_INLINE void prefetch([[maybe_unused]] const Scalar* values, [[maybe_unused]] Size count) {
-#ifdef PROTOVQ_VECTOR_EXTENSIONS
-  for (Size j = 0; j < count; j += padded<Scalar>(1)) __builtin_prefetch(values + j);
-#endif
-}
 
 /// A sample that joins a prototype's cell or, with its weight negated, leaves it.
 struct Transfer {
@@ -61,39 +18,69 @@ struct Transfer {
   double weight;
 };
 
-/// For each transfer, adds weight·(x - w) to the prototype's row of `sums` and, unless that is null, the weight to its
-/// entry in `weights`. Returns the sum of weight·‖x - w‖².
-struct AddResiduals {
+template <class Scalar>
+struct ResidualOperands {
+  Strided<Scalar> samples;
+  Size rows;
+  Size features;  ///< at most `RowWindow::most_features`
+  Rows<const Scalar> prototypes;
+  Rows<double> sums;
+  double* weights;  ///< null if another call keeps them
+};
+
+/// Gives rows in one piece, in rising order. Of column-major data it transposes several, which share their cache lines.
+template <class Scalar>
+class RowWindow {
+ public:
   static constexpr Size most_features = 128;
 
+  PROTOVQ_INLINE const Scalar* row(const ResidualOperands<Scalar>& p, Size row) {
+    const Scalar* first = p.samples.data + row * p.samples.row_stride;
+    if (p.samples.column_stride == 1) return first;
+    if (p.samples.row_stride != 1 || p.features < 16) {
+      for (Size j = 0; j < p.features; ++j) values_[j] = first[j * p.samples.column_stride];
+      return values_;
+    }
+    if (row >= top_ + height) {
+      top_ = row;
+      dispatch<Transpose>(Rows<const Scalar>{first, p.samples.column_stride}, Rows<Scalar>{values_, most_features},
+                          p.features, std::min(height, p.rows - row));
+    }
+    return values_ + (row - top_) * most_features;
+  }
+
+ private:
+  static constexpr Size height = 32;
+
+  Size top_ = -height;
+  alignas(widest_bytes) Scalar values_[height * most_features];
+};
+
+/// Adds each transfer's weight, and weight·(x - w), to its prototype's sums. Returns the sum of weight·‖x - w‖².
+struct AddResiduals {
   template <int Bytes, class Scalar>
-  PROTOVQ_INLINE static double run(Strided<Scalar> samples, Rows<const Scalar> prototypes, const Transfer* transfers,
-                                   Size count, Size features, Rows<double> sums, double* weights) {
+  PROTOVQ_INLINE static double run(const ResidualOperands<Scalar>& operands, const Transfer* transfers, Size count) {
     using P = Pack<double, Bytes>;
+    const ResidualOperands<Scalar> p = operands;  // a copy that the stores cannot alias
     double total = 0;
     P totals = P::all(0);
-    Scalar gathered[most_features];
+    RowWindow<Scalar> window;
     for (Size i = 0; i < count; ++i) {
       const auto [row, prototype, weight] = transfers[i];
-      if (samples.column_stride == 1 && features >= P::size && i + 8 < count)
-        prefetch(samples.data + transfers[i + 8].row * samples.row_stride, features);
-      const Scalar* x = samples.data + row * samples.row_stride;
-      if (samples.column_stride != 1) {
-        for (Size j = 0; j < features; ++j) gathered[j] = x[j * samples.column_stride];
-        x = gathered;
-      }
-      const Scalar* w = prototypes[prototype];
-      double* sum = sums[prototype];
-      if (weights != nullptr) weights[prototype] += weight;
+      if (i + 8 < count) prefetch_row(p.samples, transfers[i + 8].row, p.features);
+      if (p.weights != nullptr) p.weights[prototype] += weight;
+      const Scalar* x = window.row(p, row);
+      const Scalar* w = p.prototypes[prototype];
+      double* sum = p.sums[prototype];
       P squares = P::all(0);
       double square = 0;
       Size j = 0;
-      for (; j + P::size <= features; j += P::size) {
+      for (; j + P::size <= p.features; j += P::size) {
         const P residual = load_widened<P>(x + j) - load_widened<P>(w + j);
         multiply_add(residual, P::all(weight), P::load(sum + j)).store(sum + j);
         squares = multiply_add(residual, residual, squares);
       }
-      for (; j < features; ++j) {
+      for (; j < p.features; ++j) {
         const double residual = double{x[j]} - double{w[j]};
         sum[j] += weight * residual;
         square += residual * residual;
@@ -126,26 +113,6 @@ struct ShiftResiduals {
       change += back * (before + sum[j]);
     }
     return change;
-  }
-};
-
-/// errors[c] = Σᵢ weights[i]·min(nearest[i], distances[i][c]): what is left if candidate c becomes a prototype.
-struct CandidateErrors {
-  static constexpr int candidates = 16;
-
-  template <int Bytes, class Scalar>
-  PROTOVQ_INLINE static void run(Rows<const Scalar> distances, const double* nearest, const double* weights, Size count,
-                                 double* errors) {
-    using P = Pack<double, Bytes>;
-    P sums[candidates / P::size];
-    PROTOVQ_UNROLL for (P& sum : sums) sum = P::all(0);
-    for (Size i = 0; i < count; ++i) {
-      PROTOVQ_UNROLL for (int c = 0; c < candidates; c += P::size) {
-        const P left = min(load_widened<P>(distances[i] + c), P::all(nearest[i]));
-        sums[c / P::size] = multiply_add(left, P::all(weights[i]), sums[c / P::size]);
-      }
-    }
-    PROTOVQ_UNROLL for (int c = 0; c < candidates; c += P::size) sums[c / P::size].store(errors + c);
   }
 };
 

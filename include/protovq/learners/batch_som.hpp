@@ -147,7 +147,7 @@ class BatchSom {
       if (!data.ranks().observe(observer, progress)) report.stop_reason = StopReason::stopped;
     }
     report.distortion = cells.distortion();
-    for (Index k = 0; k < prototypes.rows(); ++k) report.prototypes_in_use += cells.weight(k) > 0;
+    report.prototypes_in_use = cells.cells_in_use();
     return {Map<Scalar>(topology_, prototypes), report};
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -129,9 +130,8 @@ class Lloyd {
       else if (settled)
         report.stop_reason = StopReason::converged;
     }
-    cells.recount();
     report.distortion = cells.distortion();
-    for (Index k = 0; k < prototypes.rows(); ++k) report.prototypes_in_use += cells.weight(k) > 0;
+    report.prototypes_in_use = cells.cells_in_use();
     return {Codebook<Scalar>(prototypes), report};
   }
 

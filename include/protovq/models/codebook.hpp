@@ -4,6 +4,8 @@
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <numeric>
+#include <ranges>
 #include <utility>
 #include <vector>
 
