@@ -73,20 +73,22 @@ class CellSums {
   // Workers share the features, not the rows, so every sum has one order and nothing has to be merged.
   template <Real Scalar>
   void add_batch(const Samples<Scalar>& x, const Matrix<Scalar>& prototypes, std::size_t count, Workers& workers) {
-    constexpr Index slice = kernels::RowWindow<Scalar>::most_features;
+    const Index slices = block_count(features_, kernels::RowWindow<Scalar>::most_features);
+    const Index slice = kernels::padded<float>(block_count(features_, slices));
     std::vector<double> errors(to_size(block_count(features_, slice)));
-    workers.for_each(std::ssize(errors), 20.0 * slice * static_cast<double>(count), [&](Index task, int /*worker*/) {
-      const Index left = task * slice;
-      const kernels::ResidualOperands<Scalar> operands{
-          .samples = {&x(0, left), x.strided().row_stride, x.strided().column_stride},
-          .rows = x.rows(),
-          .features = std::min(slice, features_ - left),
-          .prototypes = {&prototypes(0, left), features_},
-          .sums = {values_.data() + left, stride_},
-          .weights = task == 0 ? values_.data() + weights_at_ : nullptr};
-      errors[to_size(task)] =
-          kernels::dispatch<kernels::AddResiduals>(operands, batch_.data(), static_cast<Index>(count));
-    });
+    workers.for_each(std::ssize(errors), 20.0 * static_cast<double>(to_size(slice) * count),
+                     [&](Index task, int /*worker*/) {
+                       const Index left = task * slice;
+                       const kernels::ResidualOperands<Scalar> operands{
+                           .samples = {&x(0, left), x.strided().row_stride, x.strided().column_stride},
+                           .rows = x.rows(),
+                           .features = std::min(slice, features_ - left),
+                           .prototypes = {&prototypes(0, left), features_},
+                           .sums = {values_.data() + left, stride_},
+                           .weights = task == 0 ? values_.data() + weights_at_ : nullptr};
+                       errors[to_size(task)] =
+                           kernels::dispatch<kernels::AddResiduals>(operands, batch_.data(), static_cast<Index>(count));
+                     });
     for (const double error : errors) values_.back() += error;
   }
 

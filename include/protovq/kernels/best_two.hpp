@@ -162,7 +162,7 @@ struct BestTwo {
                                       const typename Metric::Word* strip, Size word, W (*sums)[Width]) {
     W prototypes[Width];
     PROTOVQ_UNROLL for (std::size_t j = 0; j < Width; ++j) {
-      prototypes[j] = W::load(strip + (word * Width + j) * W::size);
+      prototypes[j] = W::load(strip + word * Size{Width} * W::size + j * W::size);
     }
     PROTOVQ_UNROLL for (std::size_t i = 0; i < Height; ++i) {
       const auto* row = metric.samples.data + rows[i] * metric.samples.row_stride;

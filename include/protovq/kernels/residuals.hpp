@@ -32,7 +32,7 @@ struct ResidualOperands {
 template <class Scalar>
 class RowWindow {
  public:
-  static constexpr Size most_features = 128;
+  static constexpr Size most_features = 256;
 
   PROTOVQ_INLINE const Scalar* row(const ResidualOperands<Scalar>& p, Size row) {
     const Scalar* first = p.samples.data + row * p.samples.row_stride;

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <protovq/core/agreement.hpp>
 #include <protovq/core/merging.hpp>
 #include <protovq/core/partition.hpp>
 #include <protovq/core/report.hpp>
@@ -60,7 +61,7 @@ class Lloyd {
 
   /// Learns from chunks or over ranks.
   Result fit(const Dataset<Scalar>& data, const Observer& observer = {}) const {
-    check(data, options_.prototypes);
+    check(data, options_.prototypes, {});
     Workers workers(options_.threads);
     Random random(options_.seed);
     std::optional<Result> best;
@@ -76,7 +77,7 @@ class Lloyd {
   }
 
   Result fit(const Dataset<Scalar>& data, const Codebook<Scalar>& start, const Observer& observer = {}) const {
-    check(data, start.size());
+    check(data, start.size(), start.prototypes());
     detail::require(data.cols() == start.features(), "X has ", data.cols(), " columns but the start has ",
                     start.features());
     Workers workers(options_.threads);
@@ -88,7 +89,10 @@ class Lloyd {
   using Cells = detail::Partition<Scalar>;
   static constexpr Index most_spare_seeds = 128;
 
-  void check(const Dataset<Scalar>& data, Index prototypes) const {
+  void check(const Dataset<Scalar>& data, Index prototypes, const Matrix<Scalar>& start) const {
+    const LloydOptions& o = options_;
+    detail::require_agreement(data.ranks(), o.threads, prototypes, o.max_iterations, o.tolerance, o.seeding, o.restarts,
+                              o.seed, start);
     detail::check_prototype_count(prototypes, data.rows());
     detail::require_within("prototypes", static_cast<double>(prototypes), 1, Codebook<Scalar>::most_prototypes);
     detail::require_at_least("max_iterations", options_.max_iterations, 0);
@@ -143,12 +147,13 @@ class Lloyd {
       for (Index k = task * block; k < std::min(prototypes.rows(), (task + 1) * block); ++k) {
         if (cells.weight(k) == 0) continue;
         const double share = 1 / cells.weight(k);
-        double squared_step = 0;
         for (Scalar* w = &prototypes(k, 0); const double residual : cells.residual(k)) {
-          const double before = std::exchange(*w, static_cast<Scalar>(*w + residual * share));
-          squared_step += (*w - before) * (*w - before);
+          *w = static_cast<Scalar>(*w + residual * share);
           ++w;
         }
+        const auto id = static_cast<detail::Id>(k);
+        double squared_step = 0;  // measured afterwards, since rounding may leave the prototype where it was
+        detail::exact_distances<Scalar>({&prototypes(k, 0), 0}, cells.prototypes(), {&id, 1}, &squared_step);
         gains[detail::to_size(task)] += cells.weight(k) * squared_step;
       }
     });
