@@ -38,7 +38,7 @@ struct Trained {
 template <class Scalar, class Result>
 Trained<Scalar> erased(const Result& result) {
   const auto& model = result.model;
-  Trained<Scalar> trained{result.report, model.prototypes(), {}, {}};
+  Trained<Scalar> trained{{result.report.stop_reason, result.report.iterations}, model.prototypes(), {}, {}};
   if constexpr (requires { model.classes(); }) {
     trained.answer = [copy = model](const auto& x, int threads) { return copy.predict(x, threads); };
     trained.answer_one = [copy = model](const auto& x) { return copy.predict_one(x); };
