@@ -80,15 +80,7 @@ void tangent(const Data& data, std::uint64_t seed) {
 
 /// The paper's recursion, with the settings that it names and ours for those that it leaves open.
 void paper(const Data& data, std::uint64_t seed) {
-  const auto options = vq::ItlvqOptions::paper({.prototypes = 40,
-                                                .iterations = 100,
-                                                .sigma = 15,
-                                                .epsilon = 0.03,
-                                                .beta = vq::Schedule::geometric(0.2, 5),
-                                                .start_spread = 0.1,
-                                                .start_table_noise = 0,
-                                                .seed = seed});
-  evaluate(vq::Itlvq<float, vq::Gaussian<float>>(options), data);
+  evaluate(vq::Itlvq<float, vq::Gaussian<float>>(vq::ItlvqOptions::paper_on_mnist(seed)), data);
 }
 
 /// The paper's Siamese settings, for the data's image size and classes.
@@ -120,12 +112,8 @@ void siamese_best(const Data& data, std::uint64_t seed) {
 
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(const Data&, std::uint64_t)> models{
-      {"default", by_default},
-      {"tangent", tangent},
-      {"paper", paper},
-      {"siamese", siamese},
-      {"siamese-best", siamese_best},
-      {"siamese-control", siamese_control},
+      {"default", by_default}, {"tangent", tangent},           {"paper", paper},
+      {"siamese", siamese},    {"siamese-best", siamese_best}, {"siamese-control", siamese_control},
   };
   std::string usage = "mnist DIR MODEL [SEED]\nMODEL is one of:";
   for (const auto& [name, run] : models) usage += ' ' + name;

@@ -55,14 +55,16 @@ TEMPLATE_TEST_CASE("products and distances equal Eigen's on every instruction se
     CHECK(max_difference(c.panel(), 2 * product) < tolerance);
 
     Matrix<TestType> distances(rows, cols);
-    for (Index i = 0; i < rows; ++i) distances.row(i) = (b.panel().colwise() - a.row(i).transpose()).colwise().squaredNorm();
+    for (Index i = 0; i < rows; ++i)
+      distances.row(i) = (b.panel().colwise() - a.row(i).transpose()).colwise().squaredNorm();
     squared_distances(by_columns, b.panel(), c.panel());
     CHECK(max_difference(c.panel(), distances) < tolerance);
 
     transpose_into(b.panel(), c);
     CHECK(max_difference(c.panel(), b.panel().transpose()) == 0);
     CHECK(Samples<TestType>(by_columns).copy() == a);
-    CHECK(dot(b.row(0), b.row(depth - 1)) == near(b.panel().row(0).dot(b.panel().row(depth - 1)), 100 * rounding<TestType>));
+    CHECK(dot(b.row(0), b.row(depth - 1)) ==
+          near(b.panel().row(0).dot(b.panel().row(depth - 1)), 100 * rounding<TestType>));
   }
 }
 
@@ -76,7 +78,7 @@ TEMPLATE_TEST_CASE("softmax, scaling and Adam equal Eigen's on every instruction
     PaddedMatrix<TestType> padded(values);
     PaddedMatrix<TestType> result(rows, cols);
     std::vector<TestType> log_sums(rows);
-    softmax(padded.panel(), -5, result.panel(), log_sums);
+    softmax(padded.panel(), -5, result.panel(), {.log_sums = log_sums});
     const Matrix<double> terms = (-5 * values.template cast<double>()).array().exp();
     const Vector<double> sums = terms.rowwise().sum();
     CHECK(max_difference(result.panel(), terms.array().colwise() / sums.array()) < rounding<TestType>);
@@ -165,7 +167,8 @@ TEST_CASE("workers run each task once and merge in order") {
   for (int job = 0; job < 20; ++job) {
     std::atomic<Index> sum = 0;
     std::vector<Index> order;
-    workers.for_each_in_order(100, 1e7, [&](Index task, int) { sum += task; }, [&](Index task, int) { order.push_back(task); });
+    workers.for_each_in_order(
+        100, 1e7, [&](Index task, int) { sum += task; }, [&](Index task, int) { order.push_back(task); });
     CHECK(sum == 4950);
     CHECK((order.size() == 100 && std::ranges::is_sorted(order)));
   }
@@ -176,7 +179,8 @@ TEST_CASE("the exception of the first failing task reaches the caller") {
   const auto fail = [](Index task, int) {
     if (task >= 40) throw std::runtime_error("task " + std::to_string(task));
   };
-  for (int job = 0; job < 20; ++job) CHECK_THROWS_WITH(workers.for_each_in_order(100, 1e7, fail, [](Index, int) {}), "task 40");
+  for (int job = 0; job < 20; ++job)
+    CHECK_THROWS_WITH(workers.for_each_in_order(100, 1e7, fail, [](Index, int) {}), "task 40");
 }
 
 TEST_CASE("small jobs stay on the calling thread") {

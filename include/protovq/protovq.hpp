@@ -17,5 +17,6 @@
 #include <protovq/models/codebook.hpp>
 #include <protovq/models/labelled_codebook.hpp>
 #include <protovq/models/map.hpp>
+#include <protovq/models/metric_views.hpp>
 #include <protovq/models/topology.hpp>
 #include <protovq/representations/tangent.hpp>

@@ -35,11 +35,12 @@ def patches(height, width, count):
 
 
 @functools.cache
-def mnist(part="train"):
+def mnist(part="train", folder=None):
     """Images with pixels in [0, 1], and labels, of the part "train" or "t10k"."""
-    with gzip.open(_data_file(f"mnist/{part}-images-idx3-ubyte.gz")) as file:
+    folder = folder or _data_file("mnist")
+    with gzip.open(f"{folder}/{part}-images-idx3-ubyte.gz") as file:
         images = np.frombuffer(file.read(), np.uint8, offset=16).reshape(-1, 784)
-    with gzip.open(_data_file(f"mnist/{part}-labels-idx1-ubyte.gz")) as file:
+    with gzip.open(f"{folder}/{part}-labels-idx1-ubyte.gz") as file:
         labels = np.frombuffer(file.read(), np.uint8, offset=8)
     return images.astype(np.float32) / 255, labels.astype(np.int64)
 

@@ -27,7 +27,7 @@ inline std::unique_ptr<Models> make() {
                                                 .classes = {4, 5, 6},
                                                 .class_table = corners,
                                                 .prior = vq::Vector<float>::Constant(3, 1.0F / 3),
-                                                .sigma = 1,
+                                                .sigma = vq::Vector<float>::Ones(3),
                                                 .scaling = vq::FeatureScaling<float>::identity(3),
                                                 .representation = {}})});
 }

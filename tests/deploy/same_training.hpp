@@ -73,7 +73,7 @@ struct Outcome {
       values.push_back(fit.report.distortion);
     } else {
       add(fit.model.class_table());
-      values.push_back(fit.model.sigma());
+      values.insert(values.end(), fit.model.sigma().begin(), fit.model.sigma().end());
       values.insert(values.end(), fit.model.classes().begin(), fit.model.classes().end());
     }
   }

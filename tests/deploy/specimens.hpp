@@ -49,8 +49,13 @@ vq::ItlvqClassifier<Scalar, Function> classifier(Function function) {
   centre << 0.5, 0.25, 0, 1, -1;
   vq::Vector<Scalar> factor(features);
   factor << 2, 1, 4, 0.5, 3;
-  return vq::ItlvqClassifier<Scalar, Function>(
-      {prototypes<Scalar>(), {-4, 7, 2'000'000'000}, table, prior, 1.5, {centre, factor}, std::move(function)});
+  return vq::ItlvqClassifier<Scalar, Function>({prototypes<Scalar>(),
+                                                {-4, 7, 2'000'000'000},
+                                                table,
+                                                prior,
+                                                prior.array() + 1,
+                                                {centre, factor},
+                                                std::move(function)});
 }
 
 template <class Scalar>

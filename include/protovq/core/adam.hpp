@@ -39,6 +39,12 @@ class Adam {
     mean_square_.keep_rows(kept, group);
   }
 
+  /// Follows `PaddedMatrix::keep_columns` on the parameters.
+  void keep_columns(std::span<const Index> kept) {
+    mean_.keep_columns(kept);
+    mean_square_.keep_columns(kept);
+  }
+
  private:
   PaddedMatrix<Scalar> mean_;
   PaddedMatrix<Scalar> mean_square_;

@@ -94,6 +94,20 @@ Scalar dot(std::span<const Scalar> x, std::span<const Scalar> y) {
   return kernels::dispatch<kernels::Dot>(x.data(), y.data(), std::ssize(x));
 }
 
+/// sums = a.rowwise().sum(), for a panel whose padding is zero.
+template <Real Scalar, PaddedRows<Scalar> A>
+void sum_columns(const A& a, std::span<Scalar> sums) {
+  kernels::dispatch<kernels::SumEachRow>(detail::input_rows(a), sums.data(), a.rows(), a.cols());
+}
+
+/// `x` with padded rows.
+template <Real Scalar>
+PaddedMatrix<Scalar> padded_copy(const Samples<Scalar>& x) {
+  PaddedMatrix<Scalar> result(x.rows(), x.cols());
+  x.copy_to(detail::output_rows(result.panel()));
+  return result;
+}
+
 /// to = from.transpose(), in `to`'s own storage.
 template <Real Scalar>
 void transpose_into(const detail::AnyLayout<Scalar>& from, PaddedMatrix<Scalar>& to) {
@@ -101,29 +115,22 @@ void transpose_into(const detail::AnyLayout<Scalar>& from, PaddedMatrix<Scalar>&
   from.transposed().copy_to(detail::output_rows(to.panel()));
 }
 
+/// The optional parts of a softmax.
+template <Real Scalar>
+struct SoftmaxTerms {
+  std::span<const Scalar> column_scales = {};      ///< a padded row of further factors
+  kernels::Rows<const Scalar> offsets = {};        ///< padded rows, of which one is added to each row of logits
+  std::span<const std::int32_t> offset_rows = {};  ///< which one
+  std::span<Scalar> log_sums = {};                 ///< gets the logarithm of each row's normaliser
+};
+
 /// Each row of `result` becomes the softmax of scale * values.row(i), with tails cut to exact zeros.
-/// `log_sums`, unless empty, gets the logarithm of each row's normaliser.
 template <Real Scalar, PaddedRows<Scalar> Values>
 void softmax(const Values& values, std::type_identity_t<Scalar> scale, const Panel<Scalar>& result,
-             std::type_identity_t<std::span<Scalar>> log_sums = {}) {
-  kernels::dispatch<kernels::Softmax>(kernels::SoftmaxOperands<Scalar>{detail::input_rows(values),
-                                                                       scale,
-                                                                       {nullptr, 0},
-                                                                       nullptr,
-                                                                       detail::output_rows(result),
-                                                                       log_sums.data(),
-                                                                       values.rows(),
-                                                                       values.cols()});
-}
-
-/// The same for scale * values.row(i) + offsets.row(offset_rows[i]).
-template <Real Scalar, PaddedRows<Scalar> Values, PaddedRows<Scalar> Offsets>
-void softmax(const Values& values, std::type_identity_t<Scalar> scale, const Offsets& offsets,
-             std::span<const std::int32_t> offset_rows, const Panel<Scalar>& result,
-             std::type_identity_t<std::span<Scalar>> log_sums = {}) {
+             const std::type_identity_t<SoftmaxTerms<Scalar>>& terms = {}) {
   kernels::dispatch<kernels::Softmax>(kernels::SoftmaxOperands<Scalar>{
-      detail::input_rows(values), scale, detail::input_rows(offsets), offset_rows.data(), detail::output_rows(result),
-      log_sums.data(), values.rows(), values.cols()});
+      detail::input_rows(values), scale, terms.column_scales.data(), terms.offsets, terms.offset_rows.data(),
+      detail::output_rows(result), terms.log_sums.data(), values.rows(), values.cols()});
 }
 
 }  // namespace protovq

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <limits>
 #include <locale>
 #include <sstream>
@@ -10,21 +11,51 @@
 
 namespace protovq::detail {
 
-/// The parts written one after another, whatever the program's locale.
-template <class... Parts>
-std::string join(const Parts&... parts) {
+/// Anything printable, by reference. All messages share one formatter, which saves seconds of compile time.
+class Printable {
+ public:
+  template <class T>
+  Printable(const T& value) : value_(&value), print_(&print<T>) {}
+  Printable(const char* text) : value_(text), print_(&print_text) {}
+
+  friend std::ostream& operator<<(std::ostream& out, const Printable& part) { return part.print_(out, part.value_); }
+
+ private:
+  template <class T>
+  static std::ostream& print(std::ostream& out, const void* value) {
+    return out << *static_cast<const T*>(value);
+  }
+  static std::ostream& print_text(std::ostream& out, const void* text) { return out << static_cast<const char*>(text); }
+
+  const void* value_;
+  std::ostream& (*print_)(std::ostream&, const void*);
+};
+
+[[gnu::noinline]] inline std::string joined(std::initializer_list<Printable> parts) {
   std::ostringstream text;
   text.imbue(std::locale::classic());
-  (text << ... << parts);
+  for (const Printable& part : parts) text << part;
   return text.str();
 }
 
-template <class... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void reject(Parts... parts) {
-  throw std::invalid_argument(join("protovq: ", parts...));
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_invalid(std::initializer_list<Printable> parts) {
+  throw std::invalid_argument("protovq: " + joined(parts));
 }
 
-/// Throws std::invalid_argument, with the parts as its message, unless the condition holds.
+/// The parts written one after another, whatever the program's locale.
+template <class... Parts>
+std::string join(const Parts&... parts) {
+  return joined({parts...});
+}
+
+/// Throws std::invalid_argument with the parts as its message. They are copied, so that a hot loop can keep its
+/// values in registers.
+template <class... Parts>
+[[noreturn, gnu::cold]] void reject(Parts... parts) {
+  throw_invalid({parts...});
+}
+
+/// Rejects unless the condition holds.
 template <class... Parts>
 void require(bool condition, const Parts&... parts) {
   if (!condition) reject(parts...);

@@ -47,8 +47,7 @@ class FeatureScaling {
 
   /// A scaled copy of `x`.
   PaddedMatrix<Scalar> scaled(const Samples<Scalar>& x) const {
-    PaddedMatrix<Scalar> result(x.rows(), x.cols());
-    x.copy_to(detail::output_rows(result.panel()));
+    PaddedMatrix<Scalar> result = padded_copy(x);
     apply(result.panel());
     return result;
   }

@@ -95,6 +95,15 @@ class PaddedMatrix {
     values_.resize(detail::to_size(std::ssize(kept) * size));
   }
 
+  /// Keeps the listed columns.
+  void keep_columns(std::span<const Index> kept) {
+    PaddedMatrix result(rows_, std::ssize(kept));
+    for (Index i = 0; i < rows_; ++i) {
+      for (Index to = 0; const Index from : kept) result(i, to++) = (*this)(i, from);
+    }
+    *this = std::move(result);
+  }
+
   bool empty() const { return values_.empty(); }
   Index rows() const { return rows_; }
   Index cols() const { return cols_; }

@@ -92,7 +92,7 @@ static inline int @_predict_proba(const $ x[@_FEATURES], $ p[@_CLASSES]) {
   for (long j = 0; j < @_CLASSES; ++j) p[j] = 0;
   /* The softmax in one pass: the sums are kept relative to the nearest prototype so far. */
   for (long k = 0; k < @_PROTOTYPES; ++k) {
-    const $ distance = @_distance(z, k);
+    const $ distance = @_sigma[k] * @_distance(z, k);
     if (!isfinite(distance)) return 0;
     if (k == 0) least = distance;
     if (distance < least) {

@@ -136,10 +136,10 @@ std::string to_c(const ItlvqClassifier<Scalar, Function>& model, const CExportOp
   detail::add_classes(c, model.classes(), options.class_names);
   detail::add_representation(c, model, options.bits);
   c.matrix("class_share", model.class_table(), options.bits);
-  c.code(detail::join("\n/* exp(-sigma * excess), or 0 where that is lost in rounding. */\n",
-                      "static inline $ @_weight($ excess) {\n  const $ exponent = ",
-                      detail::c_literal(static_cast<Scalar>(model.sigma())), " * excess;\n  return exponent < ",
-                      single ? "20 ? expf" : "40 ? exp", "(-exponent) : 0;\n}\n"));
+  c.array("$ @_sigma", model.sigma().size(), [&](Index k) { return model.sigma()[k]; });
+  c.code(detail::join("\n/* exp(-excess), or 0 where that is lost in rounding. */\n",
+                      "static inline $ @_weight($ excess) { return excess < ", single ? "20 ? expf" : "40 ? exp",
+                      "(-excess) : 0; }\n"));
   c.code(detail::c_code::predict_by_mixture);
   return c.text() + "\n#endif\n";
 }

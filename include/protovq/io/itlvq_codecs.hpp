@@ -88,7 +88,7 @@ struct Codec<ItlvqClassifier<Scalar, Function>> {
                                 .classes = in.get<std::vector<Label>>(),
                                 .class_table = in.get<Matrix<Scalar>>(),
                                 .prior = in.get<Vector<Scalar>>(),
-                                .sigma = in.get<double>(),
+                                .sigma = in.get<Vector<Scalar>>(),
                                 .scaling = in.get<FeatureScaling<Scalar>>(),
                                 .representation = in.get<Function>()};
     // Checked first, because the model makes room for the prototypes' codes.

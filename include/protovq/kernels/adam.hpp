@@ -25,13 +25,14 @@ struct AdamStep {
     using P = Pack<Scalar, Bytes>;
     const AdamOperands<Scalar> p = operands;
     const P epsilon_squared = P::all(Scalar(1e-16));
-    const P tiny = P::all(Scalar(1e-25));  // keeps an idle mean from decaying into slow denormals
+    const P tiny = P::all(Scalar(1e-25));
     for (Size j = 0; j < p.count; j += P::size) {
-      const P gradient = multiply_add(P::load(p.gradient + j), P::all(p.gradient_scale), tiny);
+      const P gradient = P::load(p.gradient + j) * P::all(p.gradient_scale);
       const P square = multiply_add(gradient, gradient, epsilon_squared);
       const P mean = multiply_add(P::load(p.mean + j) - gradient, P::all(Scalar(mean_decay)), gradient);
       const P mean_square = multiply_add(P::load(p.mean_square + j) - square, P::all(Scalar(square_decay)), square);
-      mean.store(p.mean + j);
+      // An idle mean becomes zero before it decays into slow denormals.
+      if_less(max(mean, P::all(0) - mean), tiny, P::all(0), mean).store(p.mean + j);
       mean_square.store(p.mean_square + j);
       multiply_add(mean * inverse_sqrt(mean_square), P::all(-p.step), P::load(p.values + j)).store(p.values + j);
     }

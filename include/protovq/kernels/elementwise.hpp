@@ -51,13 +51,27 @@ struct ShiftAndScale {
   }
 };
 
-/// y += a·x·z, value by value.
-struct AddScaledProduct {
+struct SumEachRow {
   template <int Bytes, class Scalar>
-  PROTOVQ_INLINE static void run(Scalar a, const Scalar* x, const Scalar* z, Scalar* y, Size count) {
+  PROTOVQ_INLINE static void run(Rows<const Scalar> x, Scalar* sums, Size rows, Size columns) {
+    using P = Pack<Scalar, Bytes>;
+    for (Size i = 0; i < rows; ++i) {
+      P sum = P::all(0);
+      for (Size j = 0; j < columns; j += P::size) sum = sum + P::load(x[i] + j);
+      sums[i] = sum.sum();
+    }
+  }
+};
+
+/// y += a·white·mask + b·u + c·v, value by value.
+struct AddNoise {
+  template <int Bytes, class Scalar>
+  PROTOVQ_INLINE static void run(Scalar a, const Scalar* white, const Scalar* mask, Scalar b, const Scalar* u, Scalar c,
+                                 const Scalar* v, Scalar* y, Size count) {
     using P = Pack<Scalar, Bytes>;
     for (Size j = 0; j < count; j += P::size) {
-      multiply_add(P::all(a) * P::load(x + j), P::load(z + j), P::load(y + j)).store(y + j);
+      const P shaped = multiply_add(P::all(b), P::load(u + j), multiply_add(P::all(c), P::load(v + j), P::load(y + j)));
+      multiply_add(P::all(a) * P::load(white + j), P::load(mask + j), shaped).store(y + j);
     }
   }
 };

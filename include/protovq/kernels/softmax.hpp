@@ -12,6 +12,7 @@ template <class Scalar>
 struct SoftmaxOperands {
   Rows<const Scalar> values;
   Scalar scale;
+  const Scalar* column_scales;      ///< optional
   Rows<const Scalar> offsets;       ///< optional
   const std::int32_t* offset_rows;  ///< which row of `offsets` each row takes
   Rows<Scalar> probabilities;       ///< may be `values`; the padding becomes zero
@@ -20,7 +21,7 @@ struct SoftmaxOperands {
   Size columns;
 };
 
-/// The softmax of scale·value + offset along each padded row.
+/// The softmax of scale·column_scale·value + offset along each padded row.
 struct Softmax {
   template <int Bytes, class Scalar>
   PROTOVQ_INLINE static void run(const SoftmaxOperands<Scalar>& operands) {
@@ -41,7 +42,8 @@ struct Softmax {
         const Scalar* offsets = p.offsets.data != nullptr ? p.offsets[p.offset_rows[top + i]] : nullptr;
         P peak = lowest;
         for (Size j = 0; j < width; j += P::size) {
-          P logit = multiply_add(P::load(p.values[top + i] + j), P::all(p.scale),
+          const P scale = p.column_scales != nullptr ? P::all(p.scale) * P::load(p.column_scales + j) : P::all(p.scale);
+          P logit = multiply_add(P::load(p.values[top + i] + j), scale,
                                  offsets != nullptr ? P::load(offsets + j) : P::all(0));
           logit = max(logit, lowest * P::all(Scalar(0.5)));  // finite, and above the padding
           if (j + P::size > p.columns) logit = if_less(P::iota(), P::all(Scalar(p.columns - j)), logit, lowest);

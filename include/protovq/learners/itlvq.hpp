@@ -24,9 +24,7 @@ class Itlvq {
   using Result = Fit<Model, ItlvqReport>;
 
   explicit Itlvq(ItlvqOptions options = {}, Function representation = Function())
-      : options_(std::move(options)), representation_(std::move(representation)) {
-    detail::check_options(options_);
-  }
+      : options_(std::move(options)), representation_(std::move(representation)) {}
 
   const ItlvqOptions& options() const { return options_; }
 
@@ -52,53 +50,32 @@ class Itlvq {
 
  private:
   Result train(const Dataset<Scalar>& data, const ItlvqPrototypes<Scalar>* start, const Observer& observer) const {
+    const ItlvqPrototypes<Scalar> no_start;
+    const auto& [start_prototypes, start_table] = start != nullptr ? *start : no_start;
+    detail::check_options(data.ranks(), options_, start_prototypes, start_table, representation_.parameters().flat());
     data.require_labels();
-    const Index classes = data.labels().class_count();
-    Workers workers(options_.threads);
-    Random random(options_.seed);
-    Function representation = representation_;
-    const RepresentationTraits traits = representation.traits();
-
-    ItlvqOptions given = options_;
+    ItlvqOptions options = options_;
     if (start != nullptr) {
       check_start(*start, data);
-      given.start_prototypes = start->prototypes.rows();
-    }
-    detail::ItlvqPlan plan = detail::make_plan(data, given, traits);
-    const Index size = plan.options.start_prototypes;
-
-    const std::vector<FeatureStatistics> features = feature_statistics(data, workers);
-    detail::ItlvqState<Scalar> state{representation, traits.takes_raw_inputs
-                                                         ? FeatureScaling<Scalar>::identity(data.cols())
-                                                     : plan.uses_adam() ? detail::standardisation<Scalar>(features)
-                                                                        : detail::centring<Scalar>(features)};
-    if (start != nullptr) {
-      detail::start_at<Scalar>(state, start->prototypes, classes);
-      if (start->class_table.size() > 0) state.class_table = start->class_table;
-    } else if (given.start == ItlvqStart::random) {
-      detail::start_at<Scalar>(state, detail::random_prototypes<Scalar>(features, size, given.start_spread, random),
-                               classes);
-    } else {
-      detail::start_at_samples(state, data, plan.classes, size, random);
-    }
-    if (start == nullptr || start->class_table.size() == 0)
-      detail::perturb(state.class_table, given.start_table_noise, random);
-    representation.initialise(state.prototype_panel(), state.scaling, random);
-    representation.prepare(state.prototype_panel(), workers);
-
-    const PaddedMatrix<Scalar> probes = detail::draw_probes(data, state.scaling, random.bits());
-    state.sigma = given.sigma ? *given.sigma : detail::starting_sigma(state, probes);
-    if (!given.noise) {
-      plan.options.noise =
-          traits.takes_raw_inputs || !plan.uses_adam()
-              ? 0
-              : detail::default_noise(detail::neighbour_distance(data, state.scaling, probes, workers), state.scaling);
+      options.start_prototypes = start_prototypes.rows();
     }
 
-    ItlvqReport report = detail::ItlvqTrainer<Scalar>(data, plan, state, random, workers).train(observer);
-    return {Model({state.scaling.restored(state.prototypes), data.labels().classes(),
-                   state.class_table.template cast<Scalar>(), state.prior.template cast<Scalar>(), state.sigma,
-                   state.scaling, std::move(representation)}),
+    Function representation = representation_;
+    const detail::ItlvqPlan plan = detail::make_plan(data, options, representation.traits());
+    Workers workers(options.threads);
+    Random random(options.seed);
+    detail::ItlvqState<Scalar> state =
+        detail::starting_state<Scalar>(data, plan, representation, start_prototypes, start_table, random, workers);
+    const detail::InputNoise<Scalar> noise = detail::set_sigma_and_noise(state, data, plan, random, workers);
+    ItlvqReport report = detail::ItlvqTrainer<Scalar>(data, plan, state, noise, random, workers).train(observer);
+
+    return {Model({.prototypes = state.scaling.restored(state.prototypes),
+                   .classes = data.labels().classes(),
+                   .class_table = state.class_table.template cast<Scalar>(),
+                   .prior = state.prior.template cast<Scalar>(),
+                   .sigma = Eigen::Map<const Vector<Scalar>>(state.sigma.flat().data(), state.size()),
+                   .scaling = state.scaling,
+                   .representation = std::move(representation)}),
             std::move(report)};
   }
 

@@ -77,7 +77,8 @@ class Bottleneck {
     multiply<Scalar>(conditionals, log_prototypes_.panel(), encoder);
     const std::span<std::int32_t> prior_row = scratch.take<std::int32_t>(joint.rows());
     std::fill(prior_row.begin(), prior_row.end(), 0);
-    softmax(encoder, static_cast<Scalar>(beta_), log_prior_.panel(), prior_row, encoder);
+    softmax(encoder, static_cast<Scalar>(beta_), encoder,
+            {.offsets = detail::input_rows(log_prior_.panel()), .offset_rows = prior_row});
     for (Index i = 0; encoding_ == Encoding::deterministic && i < joint.rows(); ++i) {
       Scalar* row = detail::output_rows(encoder)[i];
       const Index winner = likeliest(row);

@@ -33,7 +33,7 @@ class ItlvqClassifier {
     std::vector<Label> classes;  ///< ascending
     Matrix<Scalar> class_table;  ///< m x classes: p(j|w_k)
     Vector<Scalar> prior;        ///< p(w_k)
-    double sigma;                ///< in scaled units
+    Vector<Scalar> sigma;        ///< σ_k in s_k(x) ∝ exp(-σ_k·d(x, w_k)), in scaled units
     FeatureScaling<Scalar> scaling;
     Function representation;
   };
@@ -42,7 +42,8 @@ class ItlvqClassifier {
     check_parts();
     scaled_prototypes_ = scaling().scaled(prototypes());
     detail::check_values<Scalar>(scaled_prototypes_.panel(), "the matrix of scaled prototypes");
-    padded_table_ = FeatureScaling<Scalar>::identity(class_count()).scaled(class_table());
+    padded_table_ = padded_copy<Scalar>(class_table());
+    padded_sigma_ = padded_copy(Samples<Scalar>(sigma()).transposed());
     Workers workers(1);
     parts_.representation.prepare(std::as_const(scaled_prototypes_).panel(), workers);
   }
@@ -53,7 +54,8 @@ class ItlvqClassifier {
   const Matrix<Scalar>& class_table() const { return parts_.class_table; }
   /// p(w_k): the share of the training data that each prototype stands for.
   const Vector<Scalar>& prior() const { return parts_.prior; }
-  double sigma() const { return parts_.sigma; }
+  /// How sharply each prototype's s_k(x) falls with distance.
+  const Vector<Scalar>& sigma() const { return parts_.sigma; }
   const FeatureScaling<Scalar>& scaling() const { return parts_.scaling; }
   const Function& representation() const { return parts_.representation; }
 
@@ -138,7 +140,7 @@ class ItlvqClassifier {
     }
     const Panel<Scalar> s = scratch.panel<Scalar>(x.rows(), size());
     representation().distances(scaled, scaled_prototypes_.panel(), s, scratch);
-    softmax(s, static_cast<Scalar>(-sigma()), s);
+    softmax(s, -1, s, {.column_scales = padded_sigma_.flat()});
     return s;
   }
 
@@ -176,7 +178,8 @@ class ItlvqClassifier {
     require(class_table().rows() == size() && class_table().cols() == class_count() && prior().size() == size(),
             "class_table is ", class_table().rows(), " x ", class_table().cols(), " and prior has ", prior().size(),
             " values, but there are ", size(), " prototypes and ", class_count(), " classes");
-    detail::require_within("sigma", parts_.sigma, 0, std::numeric_limits<Scalar>::max());
+    require(sigma().size() == size(), "sigma has ", sigma().size(), " values but there are ", size(), " prototypes");
+    for (const Scalar value : sigma()) detail::require_within("sigma", value, 0, std::numeric_limits<Scalar>::max());
     detail::check_values<Scalar>(prototypes(), "prototypes");
     detail::check_distributions<Scalar>(class_table(), "class_table");
     detail::check_values<Scalar>(prior(), "prior");
@@ -186,6 +189,7 @@ class ItlvqClassifier {
   Parts parts_;
   PaddedMatrix<Scalar> scaled_prototypes_;
   PaddedMatrix<Scalar> padded_table_;
+  PaddedMatrix<Scalar> padded_sigma_;
 };
 
 }  // namespace protovq

@@ -59,7 +59,8 @@ class Embedding final : public RepresentationBase<Scalar> {
   static constexpr bool trainable = TrainableEncoder<F, Scalar>;
 
   // A misspelt method would otherwise freeze the encoder without a word.
-  static_assert(trainable || !(requires { &F::backward; } || requires { &F::set_parameters; }),
+  static_assert(trainable || !(
+                                 requires { &F::backward; } || requires { &F::set_parameters; }),
                 "the encoder has a part of TrainableEncoder but not all of it");
 
  public:
@@ -135,8 +136,7 @@ class Embedding final : public RepresentationBase<Scalar> {
     gradient.intermediate.resize(codes_.rows(), codes_.cols());
     Points::sum_pulls(read_only(z), slopes, gradient.intermediate.panel(), totals);
     Points::finish(codes_.panel(), gradient.intermediate.panel(), totals.data());
-    const Out z_gradient = block.scratch.template panel<Scalar>(z.rows(), z.cols());
-    Points::sample_gradient(codes_.panel(), slopes, z_gradient);
+    const Out z_gradient = Points::sample_gradient(read_only(z), codes_.panel(), slopes, block.scratch);
     backward(std::move(trace), z_gradient, gradient.parameters, block.scratch);
   }
 

@@ -36,22 +36,15 @@ class LearnedMetric final : public RepresentationBase<Scalar> {
   MetricShape shape() const { return shape_; }
   Index rank() const { return rank_; }
 
-  /// Ω·x for each row x.
-  In mapped(In x, Scratch& scratch) const {
-    const Out z = scratch.panel<Scalar>(x.rows(), mapped_width());
-    map(x, z);
-    return read_only(z);
-  }
-
   RepresentationTraits traits() const override {
-    return {.parameter_rate = is_diagonal() ? 0.003 : 0.01 * std::pow(double(omega().cols()) / 16, -0.5),
+    return {.parameter_rate = is_diagonal() ? 0.003 : 0.026 / std::sqrt(relative_width()),
             .sample_cost = static_cast<double>(omega().flat().size())};
   }
 
   void initialise(In prototypes, const FeatureScaling<Scalar>& scaling, Random& random) override {
     const Index features = prototypes.cols();
     detail::require(rank_ <= features, "rank is ", rank_, " but X has ", features, " columns");
-    if (shape_ == MetricShape::automatic) shape_ = features <= 64 ? MetricShape::matrix : MetricShape::diagonal;
+    if (shape_ == MetricShape::automatic) shape_ = features <= 100 ? MetricShape::matrix : MetricShape::diagonal;
     const Index rows = is_diagonal() ? 1 : rank_ > 0 ? rank_ : features;
     PaddedMatrix<Scalar>& start = this->parameters();
     start.reset(rows, features);
@@ -91,9 +84,13 @@ class LearnedMetric final : public RepresentationBase<Scalar> {
     gradient.parameters.resize(omega().rows(), omega().cols());
     Points::sum_pulls(is_diagonal() ? block.samples : z, slopes, gradient.prototypes.panel(),
                       gradient.intermediate.panel());
-    if (is_diagonal()) return;
-    const Out z_gradient = block.scratch.template panel<Scalar>(z.rows(), z.cols());
-    Points::sample_gradient(mapped_prototypes_.panel(), slopes, z_gradient);
+    if (is_diagonal()) {
+      kernels::dispatch<kernels::DiagonalMetricSampleTerm>(detail::input_rows(block.samples), detail::input_rows(z),
+                                                           Points::sample_totals(slopes, block.scratch).data(),
+                                                           gradient.parameters.flat().data(), z.rows(), z.cols());
+      return;
+    }
+    const Out z_gradient = Points::sample_gradient(z, mapped_prototypes_.panel(), slopes, block.scratch);
     multiply(Samples<Scalar>(z_gradient).transposed(), block.samples, gradient.parameters.panel());
   }
 
@@ -116,14 +113,22 @@ class LearnedMetric final : public RepresentationBase<Scalar> {
 
   // Ω decays towards its start, so that it keeps only what the data keeps asking for.
   void constrain(double rate, Workers& /*workers*/) override {
-    const double decay = std::min(1.0, rate * 0.1);
+    const double decay = std::min(1.0, 0.5 * rate * std::pow(relative_width(), 0.8));
     combine(decay, start_.flat(), 1 - decay, this->parameters().flat());
   }
 
  private:
   const PaddedMatrix<Scalar>& omega() const { return this->parameters(); }
+  double relative_width() const { return static_cast<double>(std::max<Index>(omega().cols(), 1)) / 16; }
   bool is_diagonal() const { return shape_ == MetricShape::diagonal; }
   Index mapped_width() const { return is_diagonal() ? omega().cols() : omega().rows(); }
+
+  // Ω·x for each row x.
+  In mapped(In x, Scratch& scratch) const {
+    const Out z = scratch.panel<Scalar>(x.rows(), mapped_width());
+    map(x, z);
+    return read_only(z);
+  }
 
   void map(In x, Out z) const {
     if (!is_diagonal()) return multiply(x, transposed_.panel(), z);

@@ -35,12 +35,20 @@ class Points {
     for (Index k = 0; k < points.rows(); ++k) combine(2 * totals[k], padded_row(points, k), -2, padded_row(pulls, k));
   }
 
-  /// ∂F/∂zᵢ = -2·Σ_k G(i, k)·v_k, as the rows of G sum to zero.
-  static void sample_gradient(const ConstPanel<Scalar>& points, const ConstPanel<Scalar>& slopes,
-                              const Panel<Scalar>& gradient) {
+  /// The sums of G's rows.
+  static std::span<Scalar> sample_totals(const ConstPanel<Scalar>& slopes, Scratch& scratch) {
+    const std::span<Scalar> totals = scratch.take<Scalar>(slopes.rows());
+    sum_columns(slopes, totals);
+    return totals;
+  }
+
+  /// ∂F/∂zᵢ = 2·Σ_k G(i, k)·(zᵢ - v_k).
+  static Panel<Scalar> sample_gradient(const ConstPanel<Scalar>& z, const ConstPanel<Scalar>& points,
+                                       const ConstPanel<Scalar>& slopes, Scratch& scratch) {
+    Panel<Scalar> gradient = scratch.panel<Scalar>(z.rows(), z.cols());
     multiply(slopes, points, gradient);
-    const std::span<Scalar> all(padded_row(gradient, 0).data(), to_size(gradient.rows() * gradient.outerStride()));
-    combine(-2, all, 0, all);
+    finish(z, gradient, sample_totals(slopes, scratch).data());
+    return gradient;
   }
 
  private:

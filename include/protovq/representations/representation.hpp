@@ -1,6 +1,6 @@
 #pragma once
 
-// A representation gives ITLVQ its distances; s(x) is their softmax, s_k = exp(-σ·d(x, w_k)) / Σ_t exp(-σ·d(x, w_t)).
+// A representation gives ITLVQ its distances; s(x) is their softmax, s_k ∝ exp(-σ_k·d(x, w_k)).
 
 #include <concepts>
 #include <cstdint>
@@ -26,7 +26,7 @@ template <Real Scalar>
 struct TrainingBlock {
   ConstPanel<Scalar> samples;  ///< scaled, with zero padding
   ConstPanel<Scalar> prototypes;
-  /// Turns the block's distances, in place, into the slopes ∂F/∂distance. Each row of slopes sums to zero.
+  /// Turns the block's distances, in place, into the slopes ∂F/∂distance.
   const std::function<void(const Panel<Scalar>&)>& to_slopes;
   std::span<const std::uint64_t> keys;  ///< a random number for each sample, new in each step
   Scratch& scratch;
@@ -83,7 +83,7 @@ class RepresentationBase {
   /// Completes the sum of the blocks' gradients with whatever needs doing only once a step.
   virtual void finish(In /*prototypes*/, Gradient<Scalar>& /*gradient*/, Workers& /*workers*/) {}
 
-  /// Constrains or decays the parameters after they took a step of size `rate`.
+  /// Constrains the parameters after a step, or decays them in proportion to `rate`, which is smaller for more data.
   virtual void constrain(double /*rate*/, Workers& /*workers*/) {}
 
   /// What is learned besides the prototypes.

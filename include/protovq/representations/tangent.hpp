@@ -22,8 +22,9 @@ class Tangent final : public RepresentationBase<Scalar> {
   Index rank() const { return rank_; }
 
   RepresentationTraits traits() const override {
-    return {.parameter_rate = 0.1 / std::sqrt(double(bases().cols())),
-            .rows_per_prototype = rank_,
+    return {.parameter_rate = 0.1 / std::sqrt(double(std::max<Index>(bases().cols(), 1))),
+            .rows_per_prototype =
+                rank_ == 0 && bases().cols() == 0 ? most_default_rank : rank_,  // an estimate until `initialise`
             .sample_cost = static_cast<double>(bases().flat().size())};
   }
 
@@ -34,7 +35,8 @@ class Tangent final : public RepresentationBase<Scalar> {
     Index varying = 0;
     for (const Scalar factor : scaling.factor()) varying += factor > 0 ? 1 : 0;
     // A subspace that fills the space would make every distance zero.
-    rank_ = std::min(rank_ > 0 ? rank_ : std::clamp<Index>(varying / 4, 1, 12), std::max<Index>(varying - 1, 0));
+    rank_ = std::min(rank_ > 0 ? rank_ : std::clamp<Index>(varying / 4, 1, most_default_rank),
+                     std::max<Index>(varying - 1, 0));
     this->parameters().reset(prototypes.rows() * rank_, features);
     for (Index row = 0; row < bases().rows(); ++row) {
       for (Index j = 0; j < features; ++j) {
@@ -98,6 +100,8 @@ class Tangent final : public RepresentationBase<Scalar> {
   }
 
  private:
+  static constexpr Index most_default_rank = 12;
+
   const PaddedMatrix<Scalar>& bases() const { return this->parameters(); }
   double subspace_cost() const { return 8.0 * static_cast<double>(rank_ * rank_ * bases().cols()); }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include <protovq/core/agreement.hpp>
 #include <protovq/core/report.hpp>
 #include <protovq/core/schedule.hpp>
 
@@ -37,19 +38,19 @@ struct ItlvqOptions {
   Index batch_size = 0;  ///< for Adam
   Optimiser optimiser = Optimiser::adam;
   std::optional<double> learning_rate = {};  ///< ε, or Adam's step in scaled units
-  std::optional<double> sigma = {};          ///< a fixed σ; unset, σ is learned and then calibrated
-  std::optional<double> noise = {};          ///< deviation of the noise on the scaled training samples
+  std::optional<double> sigma = {};          ///< a fixed σ; unset, each prototype learns its own
+  double regularisation = 1;  ///< for Adam: a factor on the noise, compactness and decay that the data calls for
   Schedule beta = Schedule::constant(1);
   Pruning pruning = Pruning::by_worth;
   double theta = 0.5;  ///< for pruning by mass
   ItlvqStart start = ItlvqStart::class_samples;
-  double start_spread = 1;       ///< of a random start, in deviations of each feature
+  double start_spread = 1;       ///< of a random start, in root-mean-square deviations of the features
   double start_table_noise = 0;  ///< the share of each starting p(j|w) that is drawn at random, from 0 to 1
   std::map<Label, double> class_weights = {};  ///< factors on the weights of a class's samples; 1 where absent
   std::uint64_t seed = 0;
   int threads = 0;
 
-  /// The settings that the paper names, and those that it leaves open.
+  /// The settings that the paper names, and those that it leaves open. The defaults are those for two moons.
   struct Paper {
     Index prototypes = 20;
     Index iterations = 50;
@@ -57,7 +58,7 @@ struct ItlvqOptions {
     double epsilon = 0.3;
     Schedule beta = Schedule::linear(0.1, 5);
     double theta = 0.5;
-    double start_spread = 1;
+    double start_spread = 1.75;
     double start_table_noise = 1;
     std::uint64_t seed = 0;
   };
@@ -69,7 +70,7 @@ struct ItlvqOptions {
             .optimiser = Optimiser::plain_gradient,
             .learning_rate = settings.epsilon,
             .sigma = settings.sigma,
-            .noise = 0,
+
             .beta = settings.beta,
             .pruning = Pruning::by_mass,
             .theta = settings.theta,
@@ -77,6 +78,18 @@ struct ItlvqOptions {
             .start_spread = settings.start_spread,
             .start_table_noise = settings.start_table_noise,
             .seed = settings.seed};
+  }
+
+  /// The paper's recursion with its settings for MNIST, for pixels from 0 to 1.
+  static ItlvqOptions paper_on_mnist(std::uint64_t seed = 0) {
+    return paper({.prototypes = 40,
+                  .iterations = 100,
+                  .sigma = 15,
+                  .epsilon = 0.03,
+                  .beta = Schedule::geometric(0.2, 5),
+                  .start_spread = 0.03,
+                  .start_table_noise = 0,
+                  .seed = seed});
   }
 };
 
@@ -98,12 +111,18 @@ struct ItlvqReport : Report {
   std::vector<ItlvqIteration> history;
   std::vector<ItlvqSize> path;   ///< largest size first
   std::vector<Index> survivors;  ///< the model's prototypes, by their numbers at the start of training
-  ItlvqOptions settings;         ///< the options, with the derived sizes, rate and noise filled in
+  ItlvqOptions settings;         ///< the options, with the derived sizes and rate filled in
 };
 
 namespace detail {
 
-inline void check_options(const ItlvqOptions& options) {
+/// Rejects bad options, and options or `more` settings that differ between the ranks.
+template <class... More>
+void check_options(const Ranks& ranks, const ItlvqOptions& options, const More&... more) {
+  require_agreement(ranks, options.threads, options.max_prototypes, options.start_prototypes, options.epochs,
+                    options.batch_size, options.optimiser, options.learning_rate, options.sigma, options.regularisation,
+                    options.beta, options.pruning, options.theta, options.start, options.start_spread,
+                    options.start_table_noise, options.class_weights, options.seed, more...);
   constexpr double most_prototypes = 1e6;
   require_within("max_prototypes", double(options.max_prototypes), 0, most_prototypes);
   require_within("start_prototypes", double(options.start_prototypes), 0, most_prototypes);
@@ -111,7 +130,7 @@ inline void check_options(const ItlvqOptions& options) {
   require_at_least("batch_size", options.batch_size, 0);
   require_within("learning_rate", options.learning_rate.value_or(1), 0, 1e30);
   require_within("sigma", options.sigma.value_or(1), 1e-30, 1e30);
-  require_within("noise", options.noise.value_or(0), 0, 1e6);
+  require_within("regularisation", options.regularisation, 0, 100);
   require_within("beta", options.beta, 1e-6, 1e6);
   require_within("theta", options.theta, 0, 1);
   require_within("start_spread", options.start_spread, 0, 1e3);

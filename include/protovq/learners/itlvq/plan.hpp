@@ -12,52 +12,97 @@
 
 namespace protovq::detail {
 
-/// Adam's default step for the prototypes, in scaled units.
-inline constexpr double default_adam_rate = 0.03;
+// The constants in this file were fitted on the development tables of tests/benchmarks/accuracy.py and on splits of
+// the training images. Sizes enter relative to a table of 1,000 rows and 16 features.
+
+/// The learning rate at which every other rate of Adam has its nominal value.
+inline constexpr double nominal_rate = 0.03;
 
 struct ItlvqPlan {
-  ItlvqOptions options;  ///< with the sizes, the rate and the noise filled in
+  ItlvqOptions options;  ///< with the sizes and the rate filled in
   ClassSizes classes;
+  double relative_rows = 1;
+  double relative_width = 1;
   Index steps = 0;
   Index iterations = 0;
+  double regularisation = 0;
+  double noise = 0;  ///< the strength of the InputNoise
 
   bool uses_adam() const { return options.optimiser == Optimiser::adam; }
+  double learning_rate() const { return options.learning_rate.value_or(0); }
+
   Index first_step(Index iteration) const {
     return steps / iterations * iteration + std::min(iteration, steps % iterations);
   }
-  double learning_rate() const { return options.learning_rate.value_or(0); }
-  double noise() const { return options.noise.value_or(0); }
 
-  /// The share of an iteration's size that the pruning schedule keeps on its way to `goal`: all at first, so that the
-  /// prototypes find their places, and `goal` well before the end, so that the survivors can settle.
-  Index scheduled_size(Index iteration, Index goal) const {
-    const double done = static_cast<double>(iteration + 1) / static_cast<double>(iterations);
-    const double along = std::clamp((done - 0.15) / (0.65 - 0.15), 0.0, 1.0);
-    return std::lround(Schedule::geometric(double(options.start_prototypes), double(goal)).at(along));
+  /// The share of the run that is done after `iteration`.
+  double done(Index iteration) const { return static_cast<double>(iteration + 1) / static_cast<double>(iterations); }
+
+  /// How far pruning by worth and the budget have come: 0 while the prototypes find their places, and 1 well before
+  /// the end, so that the survivors can settle.
+  static double pruning_phase(double done) { return std::clamp((done - 0.2) / 0.5, 0.0, 1.0); }
+
+  /// How much of the labels the model cannot explain: 0 for classes that it separates, 1 for labels that are noise.
+  /// The harder the data, the more a flexible model learns by heart.
+  double hardness(double objective) const { return std::clamp(objective / (classes.entropy + 1e-9), 0.0, 1.0); }
+
+  /// The weight of the term that keeps prototypes among their samples.
+  double compactness(double hardness) const {
+    return regularisation * 0.084 * hardness * std::pow(relative_width, 0.3) / std::pow(relative_rows, 0.75);
   }
 
-  /// The least worth, for an average sample, that keeps a prototype: its total over the data must pay a fixed price.
-  double least_worth() const { return 3 * std::pow(classes.total_rows / 1000, 0.2) / classes.total_rows; }
+  /// The least worth, for an average sample, that keeps a prototype. Under a budget only the useless go early.
+  double least_worth(double hardness) const {
+    const double price = 0.4 + 8 * std::pow(hardness, 2.7) * std::sqrt(relative_width);
+    return (options.max_prototypes > 0 ? 0.1 : 1) * price * std::pow(relative_rows, 0.2) / classes.total_rows;
+  }
 };
 
-inline Index default_start_size(const ItlvqOptions& options, const ClassSizes& classes) {
+inline Index default_start_size(const ItlvqOptions& options, const ClassSizes& classes,
+                                const RepresentationTraits& traits) {
   const double rows = classes.total_rows;
   const auto count = static_cast<double>(classes.present.size());
-  double size = std::min({1.2 * std::sqrt(rows * count), rows / 2, std::max(1024.0, 3 * count)});
+  double size = std::min(1.2 * std::sqrt(rows * count), std::max(1024.0, 3 * count));
+  // Such prototypes each cost as much as a sample in every step, or as many vectors as they have.
+  if (traits.takes_raw_inputs || traits.rows_per_prototype > 0) size = std::min(size, 10 * count);
   if (options.max_prototypes > 0) {
-    const double surplus = options.pruning == Pruning::none ? 1 : 3;
-    size = std::min(surplus * static_cast<double>(options.max_prototypes), rows / 2);
+    size = (options.pruning == Pruning::none ? 1 : 3) * static_cast<double>(options.max_prototypes);
   }
-  return std::lround(std::max(size, count));
+  return std::lround(std::max(std::min(size, rows / 2), count));
 }
 
-/// Everything but the noise, which needs the scaling.
+inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationTraits& traits) {
+  ItlvqOptions& options = plan.options;
+  const bool raw = traits.takes_raw_inputs;
+  if (options.batch_size == 0) options.batch_size = rows > 4096 && !raw ? 256 : 128;
+  options.batch_size = std::min(options.batch_size, rows);
+  const double steps_per_epoch = static_cast<double>(rows) / static_cast<double>(options.batch_size);
+  if (options.epochs == 0) {
+    const double steps = (raw ? 20 : 30) * std::pow(std::max(plan.relative_rows, 0.25), 0.5) * std::sqrt(1000.0);
+    options.epochs = std::max<Index>(1, std::lround(steps / steps_per_epoch));
+  }
+  plan.steps = std::llround(std::ceil(static_cast<double>(options.epochs) * steps_per_epoch));
+  plan.iterations = std::clamp<Index>(plan.steps / 4, 1, 128);
+  if (!options.learning_rate) {
+    options.learning_rate = raw ? nominal_rate : std::min(0.12, 2.3 / std::sqrt(static_cast<double>(plan.steps)));
+  }
+  if (raw) return;
+
+  // A model with few vectors for each class has little room to overfit.
+  const auto vectors = static_cast<double>(options.max_prototypes * (1 + traits.rows_per_prototype));
+  const double room = vectors > 0 ? std::min(1.0, vectors / static_cast<double>(10 * plan.classes.present.size())) : 1;
+  plan.regularisation = options.regularisation;
+  plan.noise = options.regularisation * std::sqrt(room);
+}
+
 template <Real Scalar>
 ItlvqPlan make_plan(const Dataset<Scalar>& data, const ItlvqOptions& given, const RepresentationTraits& traits) {
   ItlvqPlan plan{given, class_sizes(data)};
+  plan.relative_rows = plan.classes.total_rows / 1000;
+  plan.relative_width = static_cast<double>(data.cols()) / 16;
   ItlvqOptions& options = plan.options;
   const Index classes = std::ssize(plan.classes.present);
-  if (options.start_prototypes == 0) options.start_prototypes = default_start_size(options, plan.classes);
+  if (options.start_prototypes == 0) options.start_prototypes = default_start_size(options, plan.classes, traits);
   require(options.max_prototypes == 0 || options.max_prototypes >= classes, "max_prototypes is ",
           options.max_prototypes, " but each of the ", classes, " classes needs a prototype");
   require(options.start_prototypes >= classes, "the start has ", options.start_prototypes,
@@ -70,46 +115,29 @@ ItlvqPlan make_plan(const Dataset<Scalar>& data, const ItlvqOptions& given, cons
             " for class ", label, ", which is not in y");
   }
 
-  if (!plan.uses_adam()) {
+  if (plan.uses_adam()) {
+    plan_mini_batches(plan, data.rows(), traits);
+  } else {
     if (options.epochs == 0) options.epochs = 100;
     options.learning_rate = given.learning_rate.value_or(0.1);
     plan.steps = plan.iterations = options.epochs;
-    return plan;
   }
-  const auto rows = static_cast<double>(data.rows());
-  if (options.batch_size == 0) options.batch_size = rows > 4096 && !traits.takes_raw_inputs ? 256 : Index(128);
-  options.batch_size = std::min(options.batch_size, data.rows());
-  const double steps_per_epoch = rows / static_cast<double>(options.batch_size);
-  if (options.epochs == 0) {
-    const double wanted_steps = (traits.takes_raw_inputs ? 20 : 30) * std::sqrt(std::max(rows, 256.0));
-    options.epochs = std::max<Index>(1, std::lround(wanted_steps / steps_per_epoch));
-  }
-  options.learning_rate = given.learning_rate.value_or(default_adam_rate * 1);
-  plan.steps = std::llround(std::ceil(static_cast<double>(options.epochs) * steps_per_epoch));
-  plan.iterations = std::clamp<Index>(plan.steps / 4, 1, 128);
   return plan;
 }
 
-/// Noise that about fills the gaps between neighbouring samples, and so shrinks as the data grows dense.
-template <Real Scalar>
-double default_noise(double neighbour_distance, const FeatureScaling<Scalar>& scaling) {
-  double features = 0;
-  for (const Scalar factor : scaling.factor()) features += factor > 0 ? 1 : 0;
-  const double gap = neighbour_distance / std::sqrt(std::max(features, 1.0));
-  return 0.8 * std::pow(gap, 1) * std::pow(features / 16, 0.1);
-}
-
-/// The factor on each class's sample weights: the caller's class weight, scaled so that the mean weight is 1.
+/// The factor on each class's sample weights, scaled so that the mean weight is 1: the caller's class weights or else
+/// a slight lift for rare classes, which regularisation would otherwise wear away first.
 template <Real Scalar>
 std::vector<double> class_factors(const Dataset<Scalar>& data, const ItlvqPlan& plan) {
+  const std::map<Label, double>& given = plan.options.class_weights;
+  const double lift = given.empty() && plan.regularisation > 0 ? 0.15 : 0;
   std::vector<double> factors;
   double total = 0;
   for (const Label label : data.labels().classes()) {
-    const auto entry = plan.options.class_weights.find(label);
-    double factor = entry == plan.options.class_weights.end() ? 1 : entry->second;
-    if (plan.uses_adam()) factor *= std::pow(plan.classes.weights[factors.size()] / data.total_weight() + 1e-9, -0);
-    total += factor * plan.classes.weights[factors.size()];
-    factors.push_back(factor);
+    const double weight = plan.classes.weights[factors.size()];
+    const auto entry = given.find(label);
+    factors.push_back(entry != given.end() ? entry->second : std::pow(weight / data.total_weight() + 1e-9, -lift));
+    total += factors.back() * weight;
   }
   for (double& factor : factors) factor *= static_cast<double>(data.rows()) / total;
   return factors;

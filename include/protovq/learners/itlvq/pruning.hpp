@@ -66,9 +66,13 @@ inline std::vector<Index> guardians(const Matrix<double>& class_table, const Vec
   return chosen;
 }
 
-/// Makes prototype k predict class j alone.
-inline void dedicate(Matrix<double>& class_table, Index k, Index j) {
-  for (Index other = 0; other < class_table.cols(); ++other) class_table(k, other) = other == j ? 1 : 0;
+/// Shifts prototype k's row towards class j until it predicts j by `margin`, which is at most 1.
+inline void promote(Matrix<double>& class_table, Index k, Index j, double margin) {
+  const double lag = class_table(k, class_of(class_table, k)) - class_table(k, j);
+  const double shift = (margin + lag) / (1 + lag);
+  for (Index other = 0; other < class_table.cols(); ++other) {
+    class_table(k, other) += shift * ((other == j ? 1 : 0) - class_table(k, other));
+  }
 }
 
 }  // namespace protovq::itlvq

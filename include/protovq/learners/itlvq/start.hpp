@@ -6,7 +6,8 @@
 #include <cmath>
 #include <vector>
 
-#include <protovq/learners/itlvq/options.hpp>
+#include <protovq/learners/itlvq/noise.hpp>
+#include <protovq/learners/itlvq/plan.hpp>
 #include <protovq/learners/itlvq/state.hpp>
 #include <protovq/learners/itlvq/survey.hpp>
 
@@ -37,6 +38,18 @@ inline std::vector<Index> class_quotas(const ClassSizes& sizes, Index count) {
   return quotas;
 }
 
+/// Moves each class's rows `share` of the way to their mean.
+template <Real Scalar>
+void shrink_classes(PaddedMatrix<Scalar>& rows, const std::vector<Index>& quotas, double share) {
+  PaddedMatrix<Scalar> sum;
+  for (Index first = 0; const Index quota : quotas) {
+    sum.reset(1, rows.cols());
+    for (Index k = first; k < first + quota; ++k) combine(1, rows.row(k), 1, sum.flat());
+    for (Index k = first; k < first + quota; ++k) combine(share / double(quota), sum.flat(), 1 - share, rows.row(k));
+    first += quota;
+  }
+}
+
 /// Starts at training samples of each class, which the class table mostly gives to that class.
 template <Real Scalar>
 void start_at_samples(ItlvqState<Scalar>& state, const Dataset<Scalar>& data, const ClassSizes& sizes, Index count,
@@ -44,27 +57,26 @@ void start_at_samples(ItlvqState<Scalar>& state, const Dataset<Scalar>& data, co
   const std::vector<Index> quotas = class_quotas(sizes, count);
   const auto classes_of = [&](Index row, const auto& visit) { data.labels().for_each_class(row, visit); };
   state.prototypes = state.scaling.scaled(data.fetch(draw_rows(data, quotas, random.bits(), classes_of)));
-  const double doubt = 0.1;
+  // Among many features every sample lies far from all others, so they start closer to the middle of their class.
+  const double shrinkage = std::max(0.0, 1 - std::sqrt(64 / static_cast<double>(data.cols())));
+  if (state.representation.traits().moves_prototypes) shrink_classes(state.prototypes, quotas, shrinkage);
+  constexpr double doubt = 0.1;
   state.class_table.setConstant(count, std::ssize(quotas), doubt / static_cast<double>(quotas.size()));
   for (Index k = 0, j = 0; j < std::ssize(quotas); ++j) {
     for (Index i = 0; i < quotas[to_size(j)]; ++i) state.class_table(k++, j) += 1 - doubt;
   }
 }
 
-/// Starts at the given prototypes, in the caller's units, with no class.
-template <Real Scalar>
-void start_at(ItlvqState<Scalar>& state, const Samples<Scalar>& prototypes, Index classes) {
-  state.prototypes = state.scaling.scaled(prototypes);
-  state.class_table.setConstant(prototypes.rows(), classes, 1 / static_cast<double>(classes));
-}
-
 template <Real Scalar>
 Matrix<Scalar> random_prototypes(const std::vector<FeatureStatistics>& features, Index count, double spread,
                                  Random& random) {
+  double variance = 0;
+  for (const FeatureStatistics& feature : features) variance += feature.deviation * feature.deviation;
+  const double deviation = spread * std::sqrt(variance / static_cast<double>(features.size()));
   Matrix<Scalar> prototypes(count, std::ssize(features));
   for (Index k = 0; k < count; ++k) {
     for (Index j = 0; const FeatureStatistics& feature : features) {
-      prototypes(k, j++) = static_cast<Scalar>(feature.mean + spread * feature.deviation * random.normal());
+      prototypes(k, j++) = static_cast<Scalar>(feature.mean + deviation * random.normal());
     }
   }
   return prototypes;
@@ -83,8 +95,8 @@ inline void perturb(Matrix<double>& class_table, double share, Random& random) {
   }
 }
 
-/// A σ that leaves s(x) soft: a few over the probes' mean distance to their second nearest prototype.
-/// The nearest may be the probe itself.
+/// A σ that leaves s(x) soft: about 1 over the probes' mean distance to their second nearest prototype, since the
+/// nearest may be the probe itself. Distances among many features differ less, which calls for more.
 template <Real Scalar>
 double starting_sigma(const ItlvqState<Scalar>& state, const PaddedMatrix<Scalar>& probes) {
   const Index block = state.representation.traits().block_rows;
@@ -103,7 +115,55 @@ double starting_sigma(const ItlvqState<Scalar>& state, const PaddedMatrix<Scalar
       total += std::max<double>(std::ranges::min(row), 1e-3 * farthest);
     }
   }
-  return total > 0 ? std::clamp(4 * static_cast<double>(probes.rows()) / total, 1e-30, 1e30) : 1;
+  const double sharpness = 1 * std::pow(static_cast<double>(probes.cols()) / 16, 0.3);
+  return total > 0 ? sharpness * static_cast<double>(probes.rows()) / total : 1;
+}
+
+/// The scaling, prototypes and class table to start from. The caller's `prototypes` and `class_table` may be empty.
+template <Real Scalar>
+ItlvqState<Scalar> starting_state(const Dataset<Scalar>& data, const ItlvqPlan& plan,
+                                  RepresentationBase<Scalar>& representation, const Matrix<Scalar>& prototypes,
+                                  const Matrix<double>& class_table, Random& random, Workers& workers) {
+  const ItlvqOptions& options = plan.options;
+  const std::vector<FeatureStatistics> features = feature_statistics(data, workers);
+  const auto scaling = [&] {
+    if (representation.traits().takes_raw_inputs) return FeatureScaling<Scalar>::identity(data.cols());
+    return plan.uses_adam() ? standardisation<Scalar>(features) : centring<Scalar>(features);
+  };
+  ItlvqState<Scalar> state{representation, scaling()};
+
+  const Index classes = data.labels().class_count();
+  state.class_table.setConstant(options.start_prototypes, classes, 1 / static_cast<double>(classes));
+  if (prototypes.size() > 0) {
+    state.prototypes = state.scaling.scaled(prototypes);
+  } else if (options.start == ItlvqStart::random) {
+    state.prototypes = state.scaling.scaled(
+        random_prototypes<Scalar>(features, options.start_prototypes, options.start_spread, random));
+  } else {
+    start_at_samples(state, data, plan.classes, options.start_prototypes, random);
+  }
+  if (class_table.size() > 0) {
+    state.class_table = class_table;
+  } else {
+    perturb(state.class_table, options.start_table_noise, random);
+  }
+  representation.initialise(state.prototype_panel(), state.scaling, random);
+  representation.prepare(state.prototype_panel(), workers);
+  return state;
+}
+
+/// Measures some random rows against the prototypes, for σ, and against all rows, for the noise that it returns.
+template <Real Scalar>
+InputNoise<Scalar> set_sigma_and_noise(ItlvqState<Scalar>& state, const Dataset<Scalar>& data, const ItlvqPlan& plan,
+                                       Random& random, Workers& workers) {
+  PaddedMatrix<Scalar> probes = draw_probes(data, state.scaling, random.bits());
+  const std::optional<double>& given = plan.options.sigma;
+  state.sigma.reset(1, state.size());
+  std::fill_n(state.sigma.flat().data(), state.size(),
+              bounded_sigma<Scalar>(given ? *given : starting_sigma(state, probes)));
+  if (plan.noise == 0) return {};
+  const double gap = neighbour_distance(data, state.scaling, probes, workers);
+  return {state.scaling, std::move(probes), gap, random};
 }
 
 }  // namespace protovq::detail

@@ -8,6 +8,13 @@
 
 namespace protovq::detail {
 
+/// σ within the range in which its products with distances are numbers.
+template <Real Scalar>
+Scalar bounded_sigma(double sigma) {
+  constexpr double limit = sizeof(Scalar) == 4 ? 1e32 : 1e290;
+  return static_cast<Scalar>(std::clamp(sigma, 1 / limit, limit));
+}
+
 /// What ITLVQ learns, in scaled units.
 template <Real Scalar>
 struct ItlvqState {
@@ -16,7 +23,7 @@ struct ItlvqState {
   PaddedMatrix<Scalar> prototypes = {};
   Matrix<double> class_table = {};
   Vector<double> prior = {};
-  double sigma = 1;
+  PaddedMatrix<Scalar> sigma = {};  ///< one row
 
   Index size() const { return prototypes.rows(); }
   ConstPanel<Scalar> prototype_panel() const { return prototypes.panel(); }
@@ -24,6 +31,7 @@ struct ItlvqState {
   /// Keeps the listed prototypes; `kept` ascends.
   void keep(std::span<const Index> kept) {
     prototypes.keep_rows(kept);
+    sigma.keep_columns(kept);
     const Index rows_each = representation.traits().rows_per_prototype;
     if (rows_each > 0) representation.parameters().keep_rows(kept, rows_each);
     Matrix<double> table(size(), class_table.cols());

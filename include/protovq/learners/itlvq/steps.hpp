@@ -15,7 +15,8 @@ namespace protovq::itlvq {
 /// log p(j|w_k) / β, with a row for each class: how much a sample's class favours each prototype in the assignment.
 template <Real Scalar>
 PaddedMatrix<Scalar> class_evidence(const Matrix<double>& class_table, double beta) {
-  constexpr double smallest = 1e-300;  // stands in for 0, whose logarithm would turn 0·log 0 into NaN
+  // With a true zero, q would not approach s as β grows, and the steps of equation 9 would outgrow their ε.
+  constexpr double smallest = 1e-12;
   PaddedMatrix<Scalar> evidence(class_table.cols(), class_table.rows());
   for (Index k = 0; k < class_table.rows(); ++k) {
     for (Index j = 0; j < class_table.cols(); ++j) {
@@ -34,15 +35,16 @@ struct Assignment {
 };
 
 /// Line 1, equation 6: q_k ∝ p(y|w_k)^(1/β)·s_k(x), in logarithms. Sample i takes row `classes[i]` of the evidence.
+/// `sigma` is a padded row with a value for each prototype.
 template <Real Scalar>
-Assignment<Scalar> assign(const ConstPanel<Scalar>& distances, double sigma, double beta,
+Assignment<Scalar> assign(const ConstPanel<Scalar>& distances, std::span<const Scalar> sigma, double beta,
                           const ConstPanel<Scalar>& evidence, std::span<const std::int32_t> classes, Scratch& scratch) {
   const Index rows = distances.rows();
   const Assignment<Scalar> result{scratch.panel<Scalar>(rows, distances.cols()),
                                   scratch.panel<Scalar>(rows, distances.cols()), scratch.take<Scalar>(rows)};
   const std::span<Scalar> log_sums = scratch.take<Scalar>(rows);
-  softmax(distances, static_cast<Scalar>(-sigma), result.s, log_sums);
-  softmax(distances, static_cast<Scalar>(-sigma), evidence, classes, result.q, result.objective);
+  softmax(distances, -1, result.s, {.column_scales = sigma, .log_sums = log_sums});
+  softmax(distances, -1, result.q, {sigma, detail::input_rows(evidence), classes, result.objective});
   for (std::size_t i = 0; i < log_sums.size(); ++i) {
     result.objective[i] = static_cast<Scalar>(beta) * (log_sums[i] - result.objective[i]);
   }
@@ -77,15 +79,18 @@ inline void update_class_table(const PaddedMatrix<double>& joint, Matrix<double>
   }
 }
 
-/// Equation 8 for any representation: replaces the distances by weight·∂(F/β)/∂distance = weight·σ·(q - s).
-/// `worth`, unless empty, gets Σ_x weight·log((1 - s_k) / (1 - q_k)): by how much F/β would rise without prototype k.
-/// Returns the weighted ∂(F/β)/∂log σ.
+/// Equation 8 for any representation: replaces the distances by the slopes weight·∂(F/β)/∂distance = weight·σ·(q - s).
+/// `compactness` adds the slope of compactness·Σ_k q_k·σ_k·distance, which draws prototypes to their samples.
+/// Two padded rows get weighted sums over the samples: `sigma_gradient` of ∂(F/β)/∂log σ_k, and `worth`, unless empty,
+/// of log((1 - s_k) / (1 - q_k)), by which F/β would rise without prototype k.
 template <Real Scalar>
-double replace_by_slopes(const Panel<Scalar>& distances, const Assignment<Scalar>& assignment, double sigma,
-                         std::span<const Scalar> weights, std::span<Scalar> worth = {}) {
-  return kernels::dispatch<kernels::Slopes>(kernels::SlopesOperands<Scalar>{
-      detail::input_rows(assignment.s), detail::input_rows(assignment.q), weights.data(), static_cast<Scalar>(sigma),
-      detail::output_rows(distances), worth.data(), distances.rows(), distances.cols()});
+void replace_by_slopes(const Panel<Scalar>& distances, const Assignment<Scalar>& assignment,
+                       std::span<const Scalar> sigma, std::span<const Scalar> weights, double compactness,
+                       std::span<Scalar> sigma_gradient, std::span<Scalar> worth = {}) {
+  kernels::dispatch<kernels::Slopes>(kernels::SlopesOperands<Scalar>{
+      detail::input_rows(assignment.s), detail::input_rows(assignment.q), weights.data(), sigma.data(),
+      static_cast<Scalar>(compactness), detail::output_rows(distances), sigma_gradient.data(), worth.data(),
+      distances.rows(), distances.cols()});
 }
 
 /// Line 4, equation 9: w += -ε·β·(the mean gradient of F/β).

@@ -21,6 +21,7 @@ struct ClassSizes {
   std::vector<double> rows;    ///< those with positive weight; a soft label counts in parts
   std::vector<Index> present;  ///< the classes that have any
   double total_rows = 0;
+  double entropy = 0;
 };
 
 template <Real Scalar>
@@ -38,6 +39,8 @@ ClassSizes class_sizes(const Dataset<Scalar>& data) {
   for (std::size_t j = 0; j < zeros.size(); ++j) {
     if (sizes.weights[j] > 0) sizes.present.push_back(static_cast<Index>(j));
     sizes.total_rows += sizes.rows[j];
+    const double share = sizes.weights[j] / data.total_weight();
+    if (share > 0) sizes.entropy -= share * std::log(share);
   }
   return sizes;
 }
@@ -58,8 +61,8 @@ FeatureScaling<Scalar> standardisation(const std::vector<FeatureStatistics>& fea
   double total = 0;
   for (const auto& [mean, deviation, range] : features) {
     if (deviation == 0) continue;
-    weighted += std::pow(deviation / range, 1 + 1);
-    total += std::pow(deviation / range, 1);
+    weighted += (deviation / range) * (deviation / range);
+    total += deviation / range;
   }
   Vector<Scalar> centre(std::ssize(features));
   Vector<Scalar> factor(std::ssize(features));

@@ -26,6 +26,8 @@ struct AssignmentSums {
     weight = ranks.sum(weight);
   }
 
+  double mean_objective() const { return weight > 0 ? objective / weight : 0; }
+
   PaddedMatrix<double> joint;  ///< Σ p(x)·p(j|x)·q_k
   PaddedMatrix<double> worth;
   double objective = 0;
@@ -37,19 +39,31 @@ template <Real Scalar>
 struct SweepSettings {
   double beta;
   PaddedMatrix<Scalar> evidence;
-  double noise;
-  bool wants_gradient;
-  bool wants_worth;
+  double noise = 0;
+  double compactness = 0;
+  bool wants_gradient = false;
+  bool wants_worth = false;
+};
+
+/// The representation's gradient, and that for each log σ_k.
+template <Real Scalar>
+struct FullGradient : Gradient<Scalar> {
+  PaddedMatrix<Scalar> log_sigma;
+
+  std::array<PaddedMatrix<Scalar>*, 4> parts() {
+    return {&this->prototypes, &this->parameters, &this->intermediate, &log_sigma};
+  }
 };
 
 template <Real Scalar>
 class Sweep {
  public:
   /// Sample weights are multiplied by their class's `class_factors`, which should give them a mean near 1.
-  Sweep(const Dataset<Scalar>& data, const ItlvqState<Scalar>& state, std::vector<double> class_factors,
-        std::uint64_t key, Workers& workers)
+  Sweep(const Dataset<Scalar>& data, const ItlvqState<Scalar>& state, const InputNoise<Scalar>& noise,
+        std::vector<double> class_factors, std::uint64_t key, Workers& workers)
       : data_(data),
         state_(state),
+        noise_(noise),
         class_factors_(std::move(class_factors)),
         key_(key),
         workers_(workers),
@@ -57,13 +71,11 @@ class Sweep {
 
   /// Assigns the samples of one step, adds them to `sums`, and leaves their summed gradient of F/β.
   void run(Batches<Scalar>& batches, Index step, const SweepSettings<Scalar>& settings, AssignmentSums& sums) {
-    if (settings.noise > 0 && !noise_) noise_.emplace(state_.scaling, key_);
     const RepresentationTraits traits = state_.representation.traits();
     const Index block = traits.block_rows;
     const double cost = 3 * double(block) * (traits.sample_cost + double(state_.size() * (data_.cols() + 30)));
     const std::uint64_t step_key = mix(key_, static_cast<std::uint64_t>(step));
     has_gradient_ = false;
-    sigma_gradient_ = 0;
     batches.visit(step, [&](const Batch<Scalar>& batch) {
       workers_.for_each_in_order(
           block_count(batch.size(), block), cost,
@@ -76,9 +88,7 @@ class Sweep {
     if (settings.wants_gradient && data_.ranks().count() > 1) sum_gradient_over_ranks();
   }
 
-  Gradient<Scalar>& gradient() { return gradient_; }
-  /// The derivative for log σ.
-  double sigma_gradient() const { return sigma_gradient_; }
+  FullGradient<Scalar>& gradient() { return gradient_; }
 
  private:
   // One worker's block, and what it found.
@@ -91,13 +101,8 @@ class Sweep {
     std::vector<std::uint64_t> keys;
     std::optional<itlvq::Assignment<Scalar>> assignment;
     std::span<Scalar> worth;
-    double sigma_gradient = 0;
-    Gradient<Scalar> gradient;
+    FullGradient<Scalar> gradient;
   };
-
-  static std::array<PaddedMatrix<Scalar>*, 3> parts(Gradient<Scalar>& gradient) {
-    return {&gradient.prototypes, &gradient.parameters, &gradient.intermediate};
-  }
 
   void load(Desk& desk, const Batch<Scalar>& batch, Index first, Index count, std::uint64_t step_key) const {
     const Labels& labels = data_.labels();
@@ -140,14 +145,15 @@ class Sweep {
 
   void assign(Desk& desk, const SweepSettings<Scalar>& settings) const {
     const Panel<Scalar> x = panel_at(desk.samples, std::ssize(desk.rows), data_.cols());
-    if (settings.noise > 0) noise_->add(x, settings.noise, desk.keys);
+    if (settings.noise > 0) noise_.add(x, settings.noise, desk.keys);
     const std::function<void(const Panel<Scalar>&)> to_slopes = [&](const Panel<Scalar>& distances) {
-      desk.assignment.emplace(itlvq::assign(read_only(distances), state_.sigma, settings.beta,
+      desk.assignment.emplace(itlvq::assign(read_only(distances), state_.sigma.flat(), settings.beta,
                                             evidence_for(desk, settings), desk.classes, desk.scratch));
       desk.worth =
           settings.wants_worth ? desk.scratch.template take<Scalar>(distances.outerStride()) : std::span<Scalar>();
-      desk.sigma_gradient =
-          itlvq::replace_by_slopes<Scalar>(distances, *desk.assignment, state_.sigma, desk.weights, desk.worth);
+      desk.gradient.log_sigma.resize(1, distances.cols());
+      itlvq::replace_by_slopes<Scalar>(distances, *desk.assignment, state_.sigma.flat(), desk.weights,
+                                       settings.compactness, desk.gradient.log_sigma.flat(), desk.worth);
     };
     if (settings.wants_gradient) {
       state_.representation.differentiate({read_only(x), state_.prototype_panel(), to_slopes, desk.keys, desk.scratch},
@@ -171,40 +177,45 @@ class Sweep {
     }
     combine(1, desk.worth, 1, sums.worth.flat());
     if (!settings.wants_gradient) return;
-    sigma_gradient_ += desk.sigma_gradient;
     if (!std::exchange(has_gradient_, true)) return std::swap(gradient_, desk.gradient);
-    for (std::size_t part = 0; part < 3; ++part)
-      combine(1, parts(desk.gradient)[part]->flat(), 1, parts(gradient_)[part]->flat());
+    const auto totals = gradient_.parts();
+    for (std::size_t i = 0; const PaddedMatrix<Scalar>* part : desk.gradient.parts())
+      combine(1, part->flat(), 1, totals[i++]->flat());
   }
 
   // A rank that had no samples in this step learns the gradient's shape from the others.
   void sum_gradient_over_ranks() {
-    std::array<double, 8> header{has_gradient_ ? 1.0 : 0.0, sigma_gradient_};
-    for (std::size_t part = 0; has_gradient_ && part < 3; ++part) {
-      header[2 + 2 * part] = static_cast<double>(parts(gradient_)[part]->rows());
-      header[3 + 2 * part] = static_cast<double>(parts(gradient_)[part]->cols());
+    const auto parts = gradient_.parts();
+    message_.assign(1, has_gradient_ ? 1 : 0);
+    for (const auto* part : parts) {
+      for (const Index extent : {part->rows(), part->cols()})
+        message_.push_back(message_[0] * static_cast<double>(extent));
     }
-    data_.sum(header);
-    sigma_gradient_ = header[1];
-    for (std::size_t part = 0; part < 3; ++part) {
-      PaddedMatrix<Scalar>& own = *parts(gradient_)[part];
-      if (!has_gradient_) own.reset(Index(header[2 + 2 * part] / header[0]), Index(header[3 + 2 * part] / header[0]));
-      message_.assign(own.flat().begin(), own.flat().end());
-      data_.sum(message_);
-      std::ranges::transform(message_, own.flat().begin(), [](double value) { return static_cast<Scalar>(value); });
+    data_.sum(message_);
+    for (std::size_t i = 0; !has_gradient_ && i < parts.size(); ++i) {
+      parts[i]->reset(Index(message_[1 + 2 * i] / message_[0]), Index(message_[2 + 2 * i] / message_[0]));
+    }
+
+    std::size_t size = 0;
+    for (const auto* part : parts) size += part->flat().size();
+    message_.resize(size);
+    for (double* to = message_.data(); auto* part : parts) to = std::copy(part->flat().begin(), part->flat().end(), to);
+    data_.sum(message_);
+    for (const double* from = message_.data(); auto* part : parts) {
+      for (Scalar& value : part->flat()) value = static_cast<Scalar>(*from++);
     }
   }
 
   const Dataset<Scalar>& data_;
   const ItlvqState<Scalar>& state_;
+  const InputNoise<Scalar>& noise_;
   std::vector<double> class_factors_;
   std::uint64_t key_;
   Workers& workers_;
   PerWorker<Desk> desks_;
-  std::optional<InputNoise<Scalar>> noise_;
-  Gradient<Scalar> gradient_;
+
+  FullGradient<Scalar> gradient_;
   bool has_gradient_ = false;
-  double sigma_gradient_ = 0;
   std::vector<double> message_;
 };
 

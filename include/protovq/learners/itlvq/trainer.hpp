@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <protovq/learners/itlvq/descent.hpp>
-#include <protovq/learners/itlvq/pruning.hpp>
+#include <protovq/learners/itlvq/pruner.hpp>
 #include <protovq/learners/itlvq/sweep.hpp>
 
 namespace protovq::detail {
@@ -15,15 +15,15 @@ namespace protovq::detail {
 template <Real Scalar>
 class ItlvqTrainer {
  public:
-  ItlvqTrainer(const Dataset<Scalar>& data, const ItlvqPlan& plan, ItlvqState<Scalar>& state, Random& random,
-               Workers& workers)
+  ItlvqTrainer(const Dataset<Scalar>& data, const ItlvqPlan& plan, ItlvqState<Scalar>& state,
+               const InputNoise<Scalar>& noise, Random& random, Workers& workers)
       : data_(data),
         plan_(plan),
         options_(plan.options),
         state_(state),
         workers_(workers),
         batches_(data, options_.batch_size, random.bits()),
-        sweep_(data, state, class_factors(data, plan), random.bits(), workers),
+        sweep_(data, state, noise, class_factors(data, plan), random.bits(), workers),
         descent_(plan, data.rows(), workers) {
     report_.settings = options_;
     report_.survivors.resize(to_size(state.size()));
@@ -33,79 +33,59 @@ class ItlvqTrainer {
   ItlvqReport train(const Observer& observer) {
     for (Index iteration = 0; iteration < plan_.iterations; ++iteration) {
       const double beta = options_.beta.at(iteration, plan_.iterations);
-      const SweepSettings<Scalar> settings{beta, itlvq::class_evidence<Scalar>(state_.class_table, beta), plan_.noise(),
-                                           true, options_.pruning == Pruning::by_worth};
+      const SweepSettings<Scalar> settings = settings_at(iteration, beta);
       AssignmentSums sums(state_.class_table.cols(), state_.size());
       for (Index step = plan_.first_step(iteration); step < plan_.first_step(iteration + 1); ++step) {
-        sweep_.run(batches_, step, settings, sums);                                     // line 1: p*(w|x)
-        descent_.step(state_, sweep_.gradient(), sweep_.sigma_gradient(), step, beta);  // line 4: w
+        sweep_.run(batches_, step, settings, sums);            // line 1: p*(w|x)
+        descent_.step(state_, sweep_.gradient(), step, beta);  // line 4: w
       }
       sums.sum_over(data_.ranks());
       state_.prior = itlvq::prior(sums.joint);  // line 2: p(w)
-      if (plan_.uses_adam()) {                  // line 3: p(j|w)
-        itlvq::update_class_table(sums.joint, state_.class_table, 10, 1e-4);
-      } else {
-        itlvq::update_class_table(sums.joint, state_.class_table);
-      }
+      update_class_table(sums);                 // line 3: p(j|w)
 
-      record(beta, sums);
-      const Progress progress{iteration + 1, plan_.iterations, report_.history.back().objective, state_.size()};
+      record(beta, sums.mean_objective());
+      const Progress progress{iteration + 1, plan_.iterations, sums.mean_objective(), state_.size()};
       const bool stopped = !data_.ranks().observe(observer, progress) && iteration + 1 < plan_.iterations;
-      prune(sums, stopped ? plan_.iterations - 1 : iteration);
-      if (!stopped) continue;
-      report_.stop_reason = StopReason::stopped;
-      break;
+      remove(Pruner<Scalar>(plan_, state_, sums, stopped ? 1 : plan_.done(iteration)).choose());
+      if (stopped) {
+        report_.stop_reason = StopReason::stopped;
+        break;
+      }
     }
-    if (plan_.uses_adam() && !options_.sigma) calibrate();
+    if (plan_.noise > 0 && !options_.sigma) calibrate();
     return std::move(report_);
   }
 
  private:
-  void record(double beta, const AssignmentSums& sums) {
-    const double objective = sums.weight > 0 ? sums.objective / sums.weight : 0;
+  SweepSettings<Scalar> settings_at(Index iteration, double beta) const {
+    // The first objectives say more about the start than about the data.
+    const bool settled = iteration > 0 && plan_.done(iteration) > 0.08;
+    return {
+        .beta = beta,
+        .evidence = itlvq::class_evidence<Scalar>(state_.class_table, beta),
+        .noise = plan_.noise,
+        .compactness = settled ? plan_.compactness(plan_.hardness(report_.history.back().objective)) : 0,
+        .wants_gradient = true,
+        .wants_worth = options_.pruning == Pruning::by_worth && ItlvqPlan::pruning_phase(plan_.done(iteration)) > 0};
+  }
+
+  void update_class_table(const AssignmentSums& sums) {
+    if (!plan_.uses_adam()) return itlvq::update_class_table(sums.joint, state_.class_table);
+    itlvq::update_class_table(sums.joint, state_.class_table, /*inertia=*/10, /*floor=*/1e-4);
+  }
+
+  void record(double beta, double objective) {
     require(is_finite(objective) && has_valid_values<Scalar>(state_.prototype_panel()) &&
                 has_valid_values<Scalar>(state_.representation.parameters().panel()),
             "training left the range of numbers in iteration ", report_.iterations, ": learning_rate ",
-            plan_.learning_rate(), " and sigma ", state_.sigma, " are too large for this data");
+            plan_.learning_rate(), " and sigma ", state_.sigma(0, 0), " are too large for this data");
     ++report_.iterations;
     report_.history.push_back({beta, objective, state_.size(), {}});
     if (!report_.path.empty() && report_.path.back().prototypes == state_.size()) report_.path.pop_back();
     report_.path.push_back({state_.size(), objective});
   }
 
-  void prune(const AssignmentSums& sums, Index iteration) {
-    const std::vector<Index>& classes = plan_.classes.present;
-    const Index size = state_.size();
-    const Index budget = options_.max_prototypes;
-    const Index at_least =
-        budget > 0 ? size - plan_.scheduled_size(iteration, std::min(budget, options_.start_prototypes)) : 0;
-    Vector<double> cost = state_.prior;
-    double threshold = options_.theta / static_cast<double>(size);
-    Index at_most = options_.pruning == Pruning::by_mass && sums.weight > 0 ? size : 0;
-    if (options_.pruning == Pruning::by_worth && sums.weight > 0) {
-      for (Index k = 0; k < size; ++k) cost[k] = sums.worth(0, k) / sums.weight;
-      threshold = plan_.least_worth();
-      // Twins are each worth little while the other stays, so only a few go at once.
-      const Index goal = std::ssize(classes);
-      const bool due = plan_.scheduled_size(iteration, 1) < options_.start_prototypes &&
-                       double(iteration) < 0.7 * double(plan_.iterations);
-      (void)goal;
-      at_most = due ? std::lround(std::ceil(0.04 * double(size))) : 0;
-    }
-
-    // A class that no prototype predicts is given one: one that would go anyway or, from half-time on, any.
-    const std::vector<Index> guardians = itlvq::guardians(state_.class_table, cost, classes);
-    for (std::size_t i = 0; i < classes.size(); ++i) {
-      const Index k = guardians[i];
-      const bool due = cost[k] < threshold || 2 * (iteration + 1) >= plan_.iterations;
-      if (due && !itlvq::predicts(state_.class_table, k, classes[i]))
-        itlvq::dedicate(state_.class_table, k, classes[i]);
-    }
-    remove(itlvq::cheapest(cost, threshold, at_least, at_most, guardians));
-  }
-
   void remove(const std::vector<Index>& doomed) {
-    if (doomed.empty()) return;
     std::vector<Index> kept;
     std::vector<Index> survivors;
     for (Index k = 0; const Index number : report_.survivors) {
@@ -124,27 +104,20 @@ class ItlvqTrainer {
   // Noise makes the learned σ too timid for clean samples, and clean training samples would make it too bold for new
   // ones. So σ is raised for as long as that lowers the loss under weaker noise.
   void calibrate() {
-    if (plan_.noise() == 0) return;
-    const SweepSettings<Scalar> settings{1, itlvq::class_evidence<Scalar>(state_.class_table, 1), 0.5 * plan_.noise(),
-                                         false, false};
+    const SweepSettings<Scalar> settings{1, itlvq::class_evidence<Scalar>(state_.class_table, 1), 0.8 * plan_.noise};
     const Index steps = std::min<Index>(32, plan_.steps);
-    const auto loss = [&] {
+    PaddedMatrix<Scalar> best_sigma;
+    double best_loss = std::numeric_limits<double>::max();
+    for (int trial = 0; trial < 5; ++trial) {
       AssignmentSums sums(state_.class_table.cols(), state_.size());
       for (Index step = plan_.steps; step < plan_.steps + steps; ++step) sweep_.run(batches_, step, settings, sums);
-      sums.sum_over(data_.ranks());
-      return sums.objective;
-    };
-    constexpr double factor = 1.15;
-    double best = loss();
-    for (int trial = 0; trial < 10; ++trial) {
-      const double before = std::exchange(state_.sigma, state_.sigma * factor);
-      const double raised = loss();
-      if (raised >= best) {
-        state_.sigma = before;
-        return;
-      }
-      best = raised;
+      const double loss = data_.ranks().sum(sums.objective);
+      if (trial > 0 && loss >= best_loss) break;
+      best_loss = loss;
+      best_sigma = state_.sigma;
+      combine(1.1, best_sigma.flat(), 0, state_.sigma.flat());
     }
+    state_.sigma = best_sigma;
   }
 
   const Dataset<Scalar>& data_;
