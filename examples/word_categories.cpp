@@ -7,6 +7,7 @@
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include <protovq/protovq.hpp>
@@ -62,7 +63,8 @@ std::vector<Word> commonest(const std::vector<std::string>& text, std::size_t mo
     word.after += words[places[text[i + 1]]].code;
   }
   std::erase_if(words, [](const Word& word) { return word.count == 0; });
-  std::stable_sort(words.begin(), words.end(), [](const Word& a, const Word& b) { return a.count > b.count; });
+  std::ranges::sort(words,
+                    [](const Word& a, const Word& b) { return std::tie(b.count, a.text) < std::tie(a.count, b.text); });
   words.resize(std::min(most, words.size()));
   return words;
 }
