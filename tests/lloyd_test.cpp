@@ -164,10 +164,11 @@ TEST_CASE("Lloyd trains on odd shapes", "[lloyd]") {
 
 TEST_CASE("k-means++ finds rare clusters among many more rows than its pool", "[lloyd]") {
   Matrix<double> x = test::uniform_rows(50'000, 1, 7);
-  for (Index i = 1; i <= 5; ++i) x(i * 9000, 0) = std::pow(1e4, double(i));
+  const std::vector rare{1e4, 1e8, 1e12, 1e16, 1e20};
+  for (Index row = 0; const double value : rare) x(row += 9000, 0) = value;
   for (std::uint64_t seed = 0; seed < 5; ++seed) {
     const std::vector<double> seeds = sorted_values(kmeans_plus_plus(Dataset<double>(x), 6, seed));
-    CHECK(std::vector(seeds.begin() + 1, seeds.end()) == std::vector{1e4, 1e8, 1e12, 1e16, 1e20});
+    CHECK(std::vector(seeds.begin() + 1, seeds.end()) == rare);
   }
 }
 

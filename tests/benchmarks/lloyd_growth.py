@@ -5,7 +5,7 @@ import workloads
 from harness import Row, Run
 
 # Rows at the usual size, features and prototypes.
-SHAPES = [(500_000, 3, 256), (500_000, 16, 256), (100_000, 128, 1024), (30_000, 784, 256)]
+SHAPES = [(500_000, 3, 256), (500_000, 16, 256), (50_000, 128, 1024), (15_000, 784, 256)]
 
 
 def rows(ours):

@@ -51,9 +51,11 @@ inline constexpr bool has_short_codes = true;
 }
 
 [[gnu::target("avx2")]] inline void add_pair_products(Pack<std::int32_t, 32>& sum, const Pack<std::int32_t, 32>& a,
-                                                      const Pack<std::int32_t, 32>& b) {
+                                                      Pack<std::int32_t, 32>& b) {
   Pack<std::int32_t, 32>::Lanes products;
-  asm("vpmaddwd {%2, %1, %0|%0, %1, %2}" : "=x"(products) : "x"(a.lanes), "x"(b.lanes));
+  Pack<std::int32_t, 32>::Lanes kept = b.lanes;  // said to change, or GCC would load it again for each use
+  asm("vpmaddwd {%2, %1, %0|%0, %1, %2}" : "=x"(products), "+x"(kept) : "x"(a.lanes));
+  b.lanes = kept;
   sum.lanes += products;
 }
 
@@ -83,7 +85,7 @@ struct CodeProducts {
   }
 
   template <class W>
-  PROTOVQ_INLINE static void add(W& sum, const W& sample, const W& prototypes) {
+  PROTOVQ_INLINE static void add(W& sum, const W& sample, W& prototypes) {
     add_pair_products(sum, sample, prototypes);
   }
 
