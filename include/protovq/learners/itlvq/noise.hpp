@@ -24,7 +24,7 @@ class InputNoise {
     double features = 0;
     for (Index j = 0; j < scaling.features(); ++j) features += in_use_(0, j) = scaling.factor()[j] > 0 ? 1 : 0;
     const double level = 0.3 * std::pow(neighbour_distance / std::sqrt(std::max(features, 1.0)) / 0.3, 0.65);
-    white_ = 0.25 * level * std::pow(features / 16, 0.42);
+    white_ = 0.33 * level * std::pow(features / 16, 0.33);
     shaped_ = 0.4 * level / std::numbers::sqrt2;
     for (Scalar& value : normals_) value = static_cast<Scalar>(random.normal());
   }

@@ -48,13 +48,14 @@ struct ItlvqPlan {
 
   /// The weight of the term that keeps prototypes among their samples.
   double compactness(double hardness) const {
-    return regularisation * 0.084 * hardness * std::pow(relative_width, 0.3) / std::pow(relative_rows, 0.75);
+    return regularisation * 0.084 * 0.3 * std::pow(hardness / 0.3, 1) * std::pow(relative_width, 0.3) /
+           std::pow(relative_rows, 0.75);
   }
 
-  /// The least worth, for an average sample, that keeps a prototype. Under a budget only the useless go early.
+  /// The least worth, for an average sample, that keeps a prototype.
   double least_worth(double hardness) const {
-    const double price = 0.4 + 8 * std::pow(hardness, 2.7) * std::sqrt(relative_width);
-    return (options.max_prototypes > 0 ? 0.1 : 1) * price * std::pow(relative_rows, 0.2) / classes.total_rows;
+    const double price = 0.3 + 5 * std::pow(hardness, 2.7) * std::sqrt(relative_width);
+    return price * std::pow(relative_rows, 0.2) / classes.total_rows;
   }
 };
 
@@ -74,11 +75,11 @@ inline Index default_start_size(const ItlvqOptions& options, const ClassSizes& c
 inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationTraits& traits) {
   ItlvqOptions& options = plan.options;
   const bool raw = traits.takes_raw_inputs;
-  if (options.batch_size == 0) options.batch_size = rows > 4096 && !raw ? 256 : 128;
+  if (options.batch_size == 0) options.batch_size = rows > 4096 && !raw ? 256 : raw ? 128 : Index(128);
   options.batch_size = std::min(options.batch_size, rows);
   const double steps_per_epoch = static_cast<double>(rows) / static_cast<double>(options.batch_size);
   if (options.epochs == 0) {
-    const double steps = (raw ? 20 : 30) * std::pow(std::max(plan.relative_rows, 0.25), 0.5) * std::sqrt(1000.0);
+    const double steps = (raw ? 20 : 27) * std::pow(std::max(plan.relative_rows, 0.25), 0.55) * std::sqrt(1000.0);
     options.epochs = std::max<Index>(1, std::lround(steps / steps_per_epoch));
   }
   plan.steps = std::llround(std::ceil(static_cast<double>(options.epochs) * steps_per_epoch));

@@ -32,7 +32,7 @@ class Pruner {
       for (Index k = 0; k < state.size(); ++k) cost_[k] = sums.worth(0, k) / sums.weight;
       threshold_ = plan.least_worth(plan.hardness(sums.mean_objective()));
       // Twins are each worth little while the other stays, so only a few go at once.
-      if (phase > 0 && phase < 1) at_most_ = std::lround(std::ceil(0.04 * size));
+      if (options.max_prototypes == 0 && phase > 0 && phase < 1) at_most_ = std::lround(std::ceil(0.04 * size));
     }
   }
 

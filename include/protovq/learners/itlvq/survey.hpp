@@ -67,7 +67,7 @@ FeatureScaling<Scalar> standardisation(const std::vector<FeatureStatistics>& fea
   Vector<Scalar> centre(std::ssize(features));
   Vector<Scalar> factor(std::ssize(features));
   for (Index j = 0; const auto& [mean, deviation, range] : features) {
-    const double unit = deviation == 0 ? 0 : std::max(deviation, 0.7 * range * weighted / total);
+    const double unit = deviation == 0 ? 0 : std::max(deviation, 1 * range * weighted / total);
     centre[j] = static_cast<Scalar>(mean);
     factor[j++] = unit > 1e3 * std::numeric_limits<Scalar>::min() ? static_cast<Scalar>(1 / unit) : 0;
   }

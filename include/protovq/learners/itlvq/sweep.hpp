@@ -41,7 +41,7 @@ struct SweepSettings {
   PaddedMatrix<Scalar> evidence;
   double noise = 0;
   double compactness = 0;
-  bool wants_gradient = false;
+
   bool wants_worth = false;
 };
 
@@ -83,9 +83,9 @@ class Sweep {
             load(desks_[worker], batch, task * block, std::min(block, batch.size() - task * block), step_key);
             assign(desks_[worker], settings);
           },
-          [&](Index /*task*/, int worker) { merge(desks_[worker], settings, sums); });
+          [&](Index /*task*/, int worker) { merge(desks_[worker], sums); });
     });
-    if (settings.wants_gradient && data_.ranks().count() > 1) sum_gradient_over_ranks();
+    if (data_.ranks().count() > 1) sum_gradient_over_ranks();
   }
 
   FullGradient<Scalar>& gradient() { return gradient_; }
@@ -155,17 +155,11 @@ class Sweep {
       itlvq::replace_by_slopes<Scalar>(distances, *desk.assignment, state_.sigma.flat(), desk.weights,
                                        settings.compactness, desk.gradient.log_sigma.flat(), desk.worth);
     };
-    if (settings.wants_gradient) {
-      state_.representation.differentiate({read_only(x), state_.prototype_panel(), to_slopes, desk.keys, desk.scratch},
-                                          desk.gradient);
-    } else {
-      const Panel<Scalar> distances = desk.scratch.template panel<Scalar>(x.rows(), state_.size());
-      state_.representation.distances(read_only(x), state_.prototype_panel(), distances, desk.scratch);
-      to_slopes(distances);
-    }
+    state_.representation.differentiate({read_only(x), state_.prototype_panel(), to_slopes, desk.keys, desk.scratch},
+                                        desk.gradient);
   }
 
-  void merge(Desk& desk, const SweepSettings<Scalar>& settings, AssignmentSums& sums) {
+  void merge(Desk& desk, AssignmentSums& sums) {
     if (!desk.assignment) throw std::logic_error("protovq: a representation's differentiate must call to_slopes");
     for (std::size_t i = 0; i < desk.rows.size(); ++i) {
       const double weight = desk.weights[i];
@@ -176,7 +170,7 @@ class Sweep {
       sums.weight += weight;
     }
     combine(1, desk.worth, 1, sums.worth.flat());
-    if (!settings.wants_gradient) return;
+
     if (!std::exchange(has_gradient_, true)) return std::swap(gradient_, desk.gradient);
     const auto totals = gradient_.parts();
     for (std::size_t i = 0; const PaddedMatrix<Scalar>* part : desk.gradient.parts())

@@ -52,7 +52,7 @@ class ItlvqTrainer {
         break;
       }
     }
-    if (plan_.noise > 0 && !options_.sigma) calibrate();
+
     return std::move(report_);
   }
 
@@ -65,7 +65,7 @@ class ItlvqTrainer {
         .evidence = itlvq::class_evidence<Scalar>(state_.class_table, beta),
         .noise = plan_.noise,
         .compactness = settled ? plan_.compactness(plan_.hardness(report_.history.back().objective)) : 0,
-        .wants_gradient = true,
+
         .wants_worth = options_.pruning == Pruning::by_worth && ItlvqPlan::pruning_phase(plan_.done(iteration)) > 0};
   }
 
@@ -99,25 +99,6 @@ class ItlvqTrainer {
     descent_.keep(kept, state_.representation.traits());
     state_.keep(kept);
     state_.representation.prepare(state_.prototype_panel(), workers_);
-  }
-
-  // Noise makes the learned σ too timid for clean samples, and clean training samples would make it too bold for new
-  // ones. So σ is raised for as long as that lowers the loss under weaker noise.
-  void calibrate() {
-    const SweepSettings<Scalar> settings{1, itlvq::class_evidence<Scalar>(state_.class_table, 1), 0.8 * plan_.noise};
-    const Index steps = std::min<Index>(32, plan_.steps);
-    PaddedMatrix<Scalar> best_sigma;
-    double best_loss = std::numeric_limits<double>::max();
-    for (int trial = 0; trial < 5; ++trial) {
-      AssignmentSums sums(state_.class_table.cols(), state_.size());
-      for (Index step = plan_.steps; step < plan_.steps + steps; ++step) sweep_.run(batches_, step, settings, sums);
-      const double loss = data_.ranks().sum(sums.objective);
-      if (trial > 0 && loss >= best_loss) break;
-      best_loss = loss;
-      best_sigma = state_.sigma;
-      combine(1.1, best_sigma.flat(), 0, state_.sigma.flat());
-    }
-    state_.sigma = best_sigma;
   }
 
   const Dataset<Scalar>& data_;
