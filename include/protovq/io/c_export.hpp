@@ -85,9 +85,12 @@ void add_representation(CSource<Scalar>& c, const ItlvqClassifier<Scalar, Functi
     const bool diagonal = function.shape() == MetricShape::diagonal;
     for (Index j = 0; diagonal && j < factor.size(); ++j) factor[j] *= parameters(0, j);
     add_scaling<Scalar>(c, model.scaling().centre(), factor);
-    Scratch scratch;
-    add_points<Scalar>(c, function.mapped(scaled.panel(), scratch), bits);
-    if (!diagonal) c.matrix("omega", parameters.panel(), bits == 0 ? 0 : 16);  // its errors move every sample
+    const ConstPanel<Scalar> omega = parameters.panel();
+    add_points<Scalar>(c,
+                       diagonal ? Samples<Scalar>(scaled.panel() * omega.row(0).asDiagonal())
+                                : Samples<Scalar>(scaled.panel().lazyProduct(omega.transpose())),
+                       bits);
+    if (!diagonal) c.matrix("omega", omega, bits == 0 ? 0 : 16);  // its errors move every sample
     c.code(diagonal ? c_code::transform_by_scaling : c_code::transform_by_metric);
   } else {
     add_scaling<Scalar>(c, model.scaling().centre(), factor);
