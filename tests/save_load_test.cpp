@@ -1,6 +1,8 @@
 // Every kind of object comes back from a file as it was.
+#include <filesystem>
 #include <sstream>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include <protovq/io/save_load.hpp>
@@ -57,15 +59,27 @@ bool behaves_alike(const T& a, const T& b) {
   }
 }
 
+template <class Scalar, class T>
+bool is_copy(const T& a, const T& b) {
+  return behaves_alike<Scalar>(a, b) && vq::detail::to_bytes(a) == vq::detail::to_bytes(b);
+}
+
 TEMPLATE_TEST_CASE("every kind of object is loaded as it was saved", "", float, double) {
   std::string changed;
   specimens::for_each<TestType>([&](const std::string& name, const auto& object) {
-    const auto again = reloaded(object);
-    if (!behaves_alike<TestType>(object, again) || vq::detail::to_bytes(again) != vq::detail::to_bytes(object)) {
-      changed += name + ' ';
-    }
+    if (!is_copy<TestType>(reloaded(object), object)) changed += name + ' ';
   });
-  CHECK(changed == "");
+  CHECK(changed == std::string());
+}
+
+TEMPLATE_TEST_CASE("the files of format version 1 still load", "", float, double) {
+  const std::filesystem::path folder = std::filesystem::path(__FILE__).parent_path() / "deploy" / "fixtures";
+  std::string changed;
+  specimens::for_each<TestType>([&]<class T>(const std::string& name, const T& object) {
+    const T stored = vq::load<T>(folder / specimens::file_name<TestType>(name));
+    if (!is_copy<TestType>(stored, object)) changed += name + ' ';
+  });
+  CHECK(changed == std::string());
 }
 
 TEST_CASE("a representation is saved on its own") {

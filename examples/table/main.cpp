@@ -53,7 +53,7 @@ void add_train(CLI::App& app, table::TrainRequest& request) {
       ->check(count)
       ->excludes(prototypes);
   CLI::Option* features = command.add_option("--features", request.features, "Learn from these columns only");
-  command.add_option("--ignore", request.ignored, "Columns to leave out")->excludes(features);
+  command.add_option("--ignore", request.ignored, "Columns to leave out, as in --ignore id date")->excludes(features);
   command.add_flag("--raw", request.raw, "Do not scale the columns to equal spread");
   command.add_option("--holdout", request.holdout, "The share of rows to measure accuracy on; 0 for none")
       ->check(CLI::Range(0.0, 0.9))

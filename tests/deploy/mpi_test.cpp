@@ -25,6 +25,7 @@ class Checks {
     results_match_one_process();
     one_observer_stops_all();
     bad_input_throws_everywhere();
+    different_settings_throw_everywhere();
     failures_in_training_throw_everywhere();
     return failures_;
   }
@@ -109,6 +110,21 @@ class Checks {
     check_throws<Error>("labels", [&] { vq::Itlvq<double>().fit(Data(x, is_last() ? vq::Labels() : y, {}, ranks_)); });
     if (ranks_.count() == 1) return;
     check_throws<Error>("columns", [&] { Data(x.leftCols(is_last() ? 3 : 4), y, {}, ranks_); });
+  }
+
+  void different_settings_throw_everywhere() {
+    if (ranks_.count() == 1) return;
+    const Data data = blobs_.in_memory(first(), end(), false, ranks_);
+    const auto refused = [&](const auto& learner, const auto&... start) {
+      check_throws<std::invalid_argument>("other options or another start", [&] { learner.fit(data, start...); });
+    };
+    const Index size = is_last() ? 0 : 4;
+    refused(vq::Lloyd<double>({.prototypes = size}));
+    refused(vq::Lloyd<double>(), vq::Codebook<double>(blobs_.x.middleRows(size, 3)));
+    refused(vq::BatchSom<double>(vq::Topology::chain(size + 2)));
+    refused(vq::Itlvq<double>({.epochs = size - 1}));
+    check_throws<std::invalid_argument>("threads is -1",
+                                        [&] { vq::Lloyd<double>({.threads = is_last() ? -1 : 1}).fit(data); });
   }
 
   void failures_in_training_throw_everywhere() {
