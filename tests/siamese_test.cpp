@@ -192,14 +192,13 @@ void check_gradient(const F& encoder) {
   };
   const vq::PaddedMatrix<double> samples = normal(5, 9);
   const vq::PaddedMatrix<double> prototypes = normal(14, 9);
-  vq::PaddedMatrix<double> slopes = normal(5, 14);
-  for (Index i = 0; i < 5; ++i) slopes(i, 0) -= slopes.panel().row(i).sum();
+  const vq::PaddedMatrix<double> slopes = normal(5, 14);
 
   vq::Embedding<double, F> embedding(encoder);
   vq::Workers workers(1);
   vq::Scratch scratch;
   vq::Gradient<double> gradient;
-  const std::function<void(const vq::Panel<double>&)> to_slopes = [&](vq::Panel<double> d) { d = slopes.panel(); };
+  const std::function<void(const vq::Panel<double>&)> to_slopes = [&](vq::Panel<double> distances) { std::ranges::copy(slopes.flat(), distances.data()); };
   embedding.prepare(prototypes.panel(), workers);
   embedding.differentiate({samples.panel(), prototypes.panel(), to_slopes, {}, scratch}, gradient);
   embedding.finish(prototypes.panel(), gradient, workers);

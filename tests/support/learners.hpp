@@ -94,7 +94,7 @@ inline vq::ItlvqOptions itlvq_options(const Settings& settings) {
                            .seed = settings.seed,
                            .threads = settings.threads};
   options.batch_size = choose({0, 1, 1000});
-  options.beta = choose({options.beta, vq::Schedule::geometric(0.005, 5), vq::Schedule::constant(100)});
+  options.beta = choose({vq::Schedule::constant(1), vq::Schedule::geometric(0.005, 5), vq::Schedule::constant(100)});
   options.pruning = choose({options.pruning, vq::Pruning::by_mass});
   options.start = choose({options.start, vq::ItlvqStart::random});
   return options;

@@ -85,7 +85,8 @@ class Embedding final : public RepresentationBase<Scalar> {
             .takes_raw_inputs = true,
             .parameter_rate = 2e-3,
             .block_rows = 16,
-            .sample_cost = sample_cost()};
+            .sample_cost = sample_cost(),
+            .first_beta = is_frozen() ? 1 : 0.1};
   }
 
   void initialise(In prototypes, const FeatureScaling<Scalar>& /*scaling*/, Random& random) override {

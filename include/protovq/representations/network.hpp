@@ -147,7 +147,8 @@ class Network {
     detail::require_within("the number of layers", static_cast<double>(layers_.size()), 1, most_layers);
     std::vector<detail::LayerSizes> all;
     for (const Layer& layer : layers_) {
-      all.push_back(detail::LayerSizes(layer, all.empty() ? shape : all.back().output, std::ssize(all)));
+      const ImageShape input = all.empty() ? shape : all.back().output;
+      all.emplace_back(layer, input, std::ssize(all));
     }
     return all;
   }

@@ -26,7 +26,7 @@ template <Real Scalar>
 struct TrainingBlock {
   ConstPanel<Scalar> samples;  ///< scaled, with zero padding
   ConstPanel<Scalar> prototypes;
-  /// Turns the block's distances, in place, into the slopes ∂F/∂distance.
+  /// Turns the block's distances, in place, into the slopes ∂F/∂distance, with zero padding.
   const std::function<void(const Panel<Scalar>&)>& to_slopes;
   std::span<const std::uint64_t> keys;  ///< a random number for each sample, new in each step
   Scratch& scratch;
@@ -40,6 +40,7 @@ struct RepresentationTraits {
   Index rows_per_prototype = 0;   ///< if positive, `parameters()` holds this many rows for each prototype in turn
   Index block_rows = 128;         ///< how many samples it should be given at once
   double sample_cost = 0;         ///< multiply-adds for one sample, beyond one for each prototype and feature
+  double first_beta = 1;  ///< where the default β starts; below 1, p(j|w) stays sharp while the distances are poor
 };
 
 /// The base of every representation. Override `distances`, and `prototype_gradient` to let the prototypes move.

@@ -40,7 +40,7 @@ struct ItlvqOptions {
   std::optional<double> learning_rate = {};  ///< ε, or Adam's step in scaled units
   std::optional<double> sigma = {};          ///< a fixed σ; unset, each prototype learns its own
   double regularisation = 1;  ///< for Adam: a factor on the noise, compactness and decay that the data calls for
-  Schedule beta = Schedule::constant(1);
+  std::optional<Schedule> beta = {};  ///< unset, it is 1, or rises to 1 if the representation asks
   Pruning pruning = Pruning::by_worth;
   double theta = 0.5;  ///< for pruning by mass
   ItlvqStart start = ItlvqStart::class_samples;
@@ -131,7 +131,7 @@ void check_options(const Ranks& ranks, const ItlvqOptions& options, const More&.
   require_within("learning_rate", options.learning_rate.value_or(1), 0, 1e30);
   require_within("sigma", options.sigma.value_or(1), 1e-30, 1e30);
   require_within("regularisation", options.regularisation, 0, 100);
-  require_within("beta", options.beta, 1e-6, 1e6);
+  require_within("beta", options.beta.value_or(Schedule::constant(1)), 1e-6, 1e6);
   require_within("theta", options.theta, 0, 1);
   require_within("start_spread", options.start_spread, 0, 1e3);
   require_within("start_table_noise", options.start_table_noise, 0, 1);

@@ -29,6 +29,7 @@ struct ItlvqPlan {
   double noise = 0;  ///< the strength of the InputNoise
 
   bool uses_adam() const { return options.optimiser == Optimiser::adam; }
+  double beta(Index iteration) const { return options.beta.value_or(Schedule()).at(iteration, iterations); }
   double learning_rate() const { return options.learning_rate.value_or(0); }
 
   Index first_step(Index iteration) const {
@@ -116,6 +117,7 @@ ItlvqPlan make_plan(const Dataset<Scalar>& data, const ItlvqOptions& given, cons
             " for class ", label, ", which is not in y");
   }
 
+  options.beta = given.beta.value_or(Schedule::geometric(traits.first_beta, 1));
   if (plan.uses_adam()) {
     plan_mini_batches(plan, data.rows(), traits);
   } else {

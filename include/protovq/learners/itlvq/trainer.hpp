@@ -32,7 +32,7 @@ class ItlvqTrainer {
 
   ItlvqReport train(const Observer& observer) {
     for (Index iteration = 0; iteration < plan_.iterations; ++iteration) {
-      const double beta = options_.beta.at(iteration, plan_.iterations);
+      const double beta = plan_.beta(iteration);
       const SweepSettings<Scalar> settings = settings_at(iteration, beta);
       AssignmentSums sums(state_.class_table.cols(), state_.size());
       for (Index step = plan_.first_step(iteration); step < plan_.first_step(iteration + 1); ++step) {
