@@ -114,7 +114,7 @@ TEST_CASE("Lloyd gives the same bits for any threads and storage order", "[lloyd
   Matrix<float> sines(100'003, 1);
   for (Index i = 0; i < sines.rows(); ++i) sines(i, 0) = float(std::sin(double(i)));
   const Matrix<float> wide = test::uniform_rows<float>(5000, 150, 2);
-  for (const auto& [x, prototypes] : {std::pair(sines, 7), {wide, 60}}) {
+  for (const auto& [x, prototypes] : {std::pair(sines, 7), {wide, 60}, {wide, 2}}) {
     const auto fit = [k = prototypes](const Samples<float>& rows, int threads) {
       return Lloyd<float>({.prototypes = k, .max_iterations = 8, .threads = threads}).fit(rows);
     };

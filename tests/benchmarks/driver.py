@@ -114,7 +114,7 @@ def setting(repeats):
         f"{model[1] if model else platform.machine()}, {cores} cores, instruction set "
         f"{os.environ.get('PROTOVQ_ISA', 'chosen at run time')}; {output_of(COMPILER, '--version').splitlines()[0]} "
         f"with `{' '.join(FLAGS)}`; {', '.join(f'{n} {importlib.metadata.version(n)}' for n in sorted(loaded))}. "
-        f"Median of {repeats} runs."
+        + (f"Median of {repeats} runs." if repeats > 1 else "One run.")
     )
 
 

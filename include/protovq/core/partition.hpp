@@ -91,8 +91,18 @@ class Partition {
         own_(prototypes.rows(), prototypes.cols()),
         scratches_(workers) {
     const bool long_plain_rows = remembers_ && index_.size() <= few_prototypes && data.cols() >= 16;
-    if (long_plain_rows && !data.in_memory()->has_contiguous_rows()) by_rows_ = data.in_memory()->copy();
+    if (long_plain_rows && !data.in_memory()->has_contiguous_rows()) copy_by_rows(*data.in_memory());
     pass();
+  }
+
+  void copy_by_rows(const Samples<Scalar>& x) {
+    constexpr Index block = 1024;
+    by_rows_.resize(x.rows(), x.cols());
+    workers_.for_each(
+        block_count(x.rows(), block), 50.0 * block * static_cast<double>(x.cols()), [&](Index task, int /*worker*/) {
+          const Index first = task * block;
+          x.middle_rows(first, std::min(block, x.rows() - first)).copy_to({&by_rows_(first, 0), x.cols()});
+        });
   }
 
   const CellSums& totals() const { return all_ ? *all_ : own_; }

@@ -51,7 +51,7 @@ struct OpenRows {
     using Bits = Pack<BitsOf<Scalar>, Bytes>;
     static constexpr auto flags = [] {
       std::array<BitsOf<Scalar>, 32> powers{};
-      for (unsigned i = 0; i < 32; ++i) powers[i] = static_cast<BitsOf<Scalar>>(1U << i);
+      for (unsigned i = 0; i < 32; ++i) powers[i] = static_cast<BitsOf<Scalar>>(std::uint64_t{1} << i);
       return powers;
     }();
     Bits open = Bits::all(0);

@@ -69,7 +69,7 @@ class SeedPool {
   // Returns the numbers of the rows, and keeps their weights and distances. A size of 0 takes all with any error.
   std::vector<Index> draw(const Dataset<Scalar>& data, const std::vector<double>& nearest, Index size,
                           std::uint64_t key) {
-    const Weights weights = data.weights();
+    const Weights& weights = data.weights();
     double total = 0;
     for (Index i = 0; const double distance : nearest) total += weights[i++] * distance;
     total = data.ranks().sum(total);
