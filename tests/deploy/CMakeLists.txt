@@ -45,7 +45,7 @@ if(TARGET table)
   endforeach()
 endif()
 
-# Built only by name: the fixtures' writer, and the measurements of docs/deployment.md.
+# Built only by name: the fixtures' writer, and the measurements.
 protovq_program(write_fixtures EXCLUDE_FROM_ALL write_fixtures.cpp)
 protovq_program(export_letter EXCLUDE_FROM_ALL export_letter.cpp)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
