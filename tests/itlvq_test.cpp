@@ -161,6 +161,14 @@ TEST_CASE("class weights shift the boundary") {
   CHECK_THROWS_WITH(Itlvq<float>({.class_weights = {{7, 2}}}).fit(data.X, data.y), contains("class 7"));
 }
 
+TEST_CASE("rows used in place give the same bits as copied ones") {
+  const auto data = blobs({200, 100}, {-1, 2}, 16, 11);
+  const PaperItlvq learner(ItlvqOptions::paper({.iterations = 5, .sigma = 0.2}));
+  const auto model = learner.fit(data.X, data.y).model;
+  REQUIRE(model.scaling().is_identity());
+  CHECK(model.prototypes() == learner.fit(Eigen::MatrixXf(data.X), data.y).model.prototypes());
+}
+
 TEST_CASE("one-hot soft labels train like hard ones") {
   const auto data = two_moons(300, 0.1, 6);
   Matrix<double> one_hot = Matrix<double>::Zero(300, 2);

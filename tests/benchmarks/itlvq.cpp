@@ -24,9 +24,20 @@ void run(const bench::Job& job) {
   const Layout x = job.matrix<Scalar>("samples");
   const Layout queries = job.matrix<Scalar>("queries");
   const auto y = job.labels("labels");
-  const auto fit = [&] { return vq::Itlvq<Scalar, Function>(options_of(job)).fit(x, y).model; };
+  using Clock = std::chrono::steady_clock;
+  std::vector<Clock::time_point> ends;
+  const auto fit = [&] {
+    const auto note_end = [&](const vq::Progress&) { ends.push_back(Clock::now()); };
+    return vq::Itlvq<Scalar, Function>(options_of(job)).fit(x, y, {.observer = note_end}).model;
+  };
   const bool times_prediction = job.name().starts_with("predict");
   const auto model = times_prediction ? fit() : job.time(fit);
+
+  if (job.name() == "epochs") {  // the steps alone, as on PyTorch's side
+    const auto iterations = static_cast<double>(ends.size());
+    job.output("seconds",
+               std::chrono::duration<double>(ends.back() - ends.front()).count() * iterations / (iterations - 1));
+  }
 
   const auto predict = [&] {
     if (job.name() != "predict_one") return model.predict(queries, job.name() == "predict_serial" ? 1 : 0);

@@ -71,7 +71,7 @@ def numpy_recursion(data, iterations=100, count=40, sigma=15, epsilon=0.03):
 
 
 def torch_epochs(data, count, epochs, batch=256):
-    """The default's steps without pruning: noise, a learned metric, a σ for each prototype, Adam, the class table."""
+    """The default's steps without pruning: noise, a learned metric, σ_k, compactness, Adam, the class table."""
     import torch
 
     samples, labels = torch.from_numpy(StandardScaler().fit_transform(data[0])), torch.from_numpy(data[1])
@@ -87,14 +87,17 @@ def torch_epochs(data, count, epochs, batch=256):
     def train():
         for _ in range(epochs):
             for rows in torch.randperm(len(samples)).split(batch):
-                x, y = samples[rows] + 0.3 * torch.randn(len(rows), features), labels[rows]
+                shaped = (0.1 * torch.randn(2, len(rows), 1) * samples[torch.randint(256, (2, len(rows)))]).sum(0)
+                x, y = samples[rows] + 0.3 * torch.randn(len(rows), features) + shaped, labels[rows]
                 z, v = (x * omega, w * omega) if diagonal else (x @ omega.T, w @ omega.T)
                 distances = torch.addmm((z * z).sum(1, keepdim=True) + (v * v).sum(1), z, v.T, alpha=-2)
-                log_joint = (distances * -log_sigma.exp()).log_softmax(1) + evidence[y]
+                logits = distances * -log_sigma.exp()
+                log_joint = logits.log_softmax(1) + evidence[y]
+                q = log_joint.detach().softmax(1)
                 adam.zero_grad()
-                (-log_joint.logsumexp(1).mean()).backward()
+                (-(log_joint.logsumexp(1) + 0.001 * (q * logits).sum(1)).mean()).backward()
                 adam.step()
-                joint.index_add_(0, y, log_joint.detach().softmax(1))
+                joint.index_add_(0, y, q)
             evidence.copy_((joint / joint.sum(0) + 1e-4).log())
 
     run = timed(train)

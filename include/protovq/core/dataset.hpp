@@ -14,6 +14,7 @@
 #include <protovq/core/ranks.hpp>
 #include <protovq/core/samples.hpp>
 #include <protovq/core/weights.hpp>
+#include <protovq/core/workers.hpp>
 
 namespace protovq {
 
@@ -107,7 +108,7 @@ class Dataset {
   }
 
   /// Copies each of the given rows that is an own row to the same place in `to`, in one pass.
-  void read(std::span<const Index> rows, kernels::Rows<Scalar> to) const {
+  void read(std::span<const Index> rows, kernels::Rows<Scalar> to, Workers& workers) const {
     std::vector<std::pair<Index, Index>> wanted;  // own row and place
     wanted.reserve(rows.size());
     for (Index place = 0; const Index row : rows) wanted.emplace_back(row - first_own_row_, place++);
@@ -115,15 +116,29 @@ class Dataset {
     for_each_chunk([&](const Samples<Scalar>& x, Index first) {
       const auto begin = std::ranges::lower_bound(wanted, std::pair(first, Index{0}));
       const auto end = std::ranges::lower_bound(wanted, std::pair(first + x.rows(), Index{0}));
-      // Column-major data is swept a few columns at a time, which the prefetcher can follow.
-      const Index sweep = x.has_contiguous_rows() ? cols_ : 16;
-      for (Index left = 0; left < cols_; left += sweep) {
-        const Index right = std::min(cols_, left + sweep);
-        for (const auto& [row, place] : std::span(begin, end)) {
-          for (Index j = left; j < right; ++j) to[place][j] = x(row - first, j);
-        }
-      }
+      // Column-major data is swept a cache line of the result at a time.
+      const Index sweep = x.has_contiguous_rows() ? cols_ : kernels::padded<Scalar>(1);
+      workers.for_each(detail::block_count(cols_, sweep), 50.0 * double(sweep * (end - begin)),
+                       [&](Index task, int /*worker*/) {
+                         const Index width = std::min(sweep, cols_ - task * sweep);
+                         const Index stride = x.strided().column_stride;
+                         for (auto next = begin; next != end; ++next) {
+                           const Scalar* from = &x(next->first - first, task * sweep);
+                           Scalar* into = to[next->second] + task * sweep;
+                           if (const auto ahead = end - next > 16 ? next + 16 : next; stride > 1) {
+                             // Neighbouring rows share their lines, so each asks for one column.
+                             kernels::prefetch(&x(ahead->first - first, task * sweep + (next - begin) % width));
+                             kernels::prefetch(to[ahead->second] + task * sweep);
+                           }
+                           for (Index j = 0; j < width; ++j) into[j] = from[j * stride];
+                         }
+                       });
     });
+  }
+
+  void read(std::span<const Index> rows, kernels::Rows<Scalar> to) const {
+    Workers alone(1);
+    read(rows, to, alone);
   }
 
   /// The given rows, on every rank.

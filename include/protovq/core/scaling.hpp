@@ -31,6 +31,11 @@ class FeatureScaling {
   Eigen::Map<const Vector<Scalar>> centre() const { return {rows_.row(0).data(), features()}; }
   Eigen::Map<const Vector<Scalar>> factor() const { return {rows_.row(1).data(), features()}; }
 
+  bool is_identity() const {
+    return std::ranges::count(rows_.row(0), Scalar{0}) == std::ssize(rows_.row(0)) &&
+           std::ranges::count(rows_.row(1), Scalar{1}) == features();
+  }
+
   /// Scales rows in place; their padding becomes zero.
   void apply(const Panel<Scalar>& x) const {
     kernels::dispatch<kernels::ShiftAndScale>(detail::output_rows(x), rows_.row(0).data(), rows_.row(1).data(),

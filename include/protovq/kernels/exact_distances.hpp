@@ -21,16 +21,6 @@ PROTOVQ_INLINE P load_widened(const Scalar* from) {
   return load_widened<P>(from, std::make_integer_sequence<int, P::size>{});
 }
 
-/// Asks for the first `count` values of a row ahead of their use, if they lie in one piece.
-template <class Value>
-PROTOVQ_INLINE void prefetch_row([[maybe_unused]] const Strided<Value>& rows, [[maybe_unused]] Size row,
-                                 [[maybe_unused]] Size count) {
-#ifdef PROTOVQ_VECTOR_EXTENSIONS
-  if (rows.row_stride < count) return;
-  for (Size j = 0; j < count; j += padded<Value>(1)) __builtin_prefetch(rows.data + row * rows.row_stride + j);
-#endif
-}
-
 /// distances[i] = ‖samples[i] - prototypes[which[i]]‖². This defines "nearest"; a stride of 0 repeats one sample.
 struct ExactDistances {
   template <int Bytes, class Scalar>

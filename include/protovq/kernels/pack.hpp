@@ -154,6 +154,13 @@ struct Pack {
   }
 };
 
+/// Asks for the cache line at `address`.
+PROTOVQ_INLINE void prefetch([[maybe_unused]] const void* address) {
+#ifdef PROTOVQ_VECTOR_EXTENSIONS
+  __builtin_prefetch(address);
+#endif
+}
+
 /// Rows of numbers that start `stride` apart.
 template <class Scalar>
 struct Rows {
@@ -161,6 +168,7 @@ struct Rows {
   Size stride;
 
   PROTOVQ_INLINE Scalar* operator[](Size row) const { return data + row * stride; }
+  Rows from_column(Size column) const { return {data + column, stride}; }
 };
 
 /// A read-only matrix in any storage order.
@@ -174,5 +182,12 @@ struct Strided {
   PROTOVQ_INLINE const Scalar* row(Size i) const { return data + i * row_stride; }
   PROTOVQ_INLINE Size column(Size k) const { return k * column_stride; }
 };
+
+/// Asks for the first `count` values of a row ahead of their use, if they lie in one piece.
+template <class Value>
+PROTOVQ_INLINE void prefetch_row(const Strided<Value>& rows, Size row, Size count) {
+  if (rows.row_stride < count) return;
+  for (Size j = 0; j < count; j += padded<Value>(1)) prefetch(rows.data + row * rows.row_stride + j);
+}
 
 }  // namespace protovq::kernels

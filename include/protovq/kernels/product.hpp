@@ -20,7 +20,7 @@ struct Multiply {
 struct SquaredDifference {
   template <class P>
   PROTOVQ_INLINE static P add(const P& a, const P& b, const P& sum) {
-    const P difference = a - b;
+    const P difference = b - a;  // in this order, a can be broadcast straight from memory
     return multiply_add(difference, difference, sum);
   }
 };

@@ -40,6 +40,10 @@ struct Transpose {
         const Size left = std::min(j, columns - P::size);
         P square[P::size];
         PROTOVQ_UNROLL for (int k = 0; k < P::size; ++k) square[k] = P::load(from[top + k] + left);
+        // Each row is a short run, which the processor would not see coming.
+        if (top + 2 * P::size <= rows) {
+          PROTOVQ_UNROLL for (int k = 0; k < P::size; ++k) prefetch(from[top + P::size + k] + left);
+        }
         transpose_square(square);
         PROTOVQ_UNROLL for (int k = 0; k < P::size; ++k) square[k].store(to[left + k] + top);
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -114,7 +115,8 @@ class ItlvqClassifier {
         if (label == explanation.prediction) explanation.probability += amount;
       }
     }
-    std::ranges::stable_sort(explanation.contributions, std::greater(), [](const auto& term) { return term.amount; });
+    std::ranges::sort(explanation.contributions, {},
+                      [](const auto& term) { return std::tuple(-term.amount, term.prototype, term.label); });
     return explanation;
   }
 

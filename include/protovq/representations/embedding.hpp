@@ -115,7 +115,7 @@ class Embedding final : public RepresentationBase<Scalar> {
       group.trace.emplace(detail::traced(encoder_, group.prototypes, codes, group.scratch));
     });
     detail::check_values<Scalar>(codes_.panel(), "the matrix of the prototypes' codes");
-    points_.set(std::as_const(codes_).panel());
+    points_.set(std::as_const(codes_).panel(), workers);
   }
 
   void distances(In samples, In /*prototypes*/, Out distances, Scratch& scratch) const override {

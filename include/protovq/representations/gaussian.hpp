@@ -11,7 +11,7 @@ class Gaussian final : public RepresentationBase<Scalar> {
   using Points = detail::Points<Scalar>;
 
  public:
-  void prepare(In prototypes, Workers& /*workers*/) override { points_.set(prototypes); }
+  void prepare(In prototypes, Workers& workers) override { points_.set(prototypes, workers); }
 
   void distances(In samples, In /*prototypes*/, Panel<Scalar> distances, Scratch& /*scratch*/) const override {
     points_.distances(samples, distances);

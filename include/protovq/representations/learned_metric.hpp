@@ -60,15 +60,22 @@ class LearnedMetric final : public RepresentationBase<Scalar> {
     start_ = start;
   }
 
-  void prepare(In prototypes, Workers& /*workers*/) override {
+  void prepare(In prototypes, Workers& workers) override {
     detail::require(
         omega().cols() == prototypes.cols() && omega().rows() > 0 && (!is_diagonal() || omega().rows() == 1),
         "the metric is ", omega().rows(), " x ", omega().cols(), " but the prototypes have ", prototypes.cols(),
         " columns");
-    if (!is_diagonal()) transpose_into(omega().panel(), transposed_);
+
     mapped_prototypes_.resize(prototypes.rows(), mapped_width());
-    map(prototypes, mapped_prototypes_.panel());
-    points_.set(std::as_const(mapped_prototypes_).panel());
+    if (is_diagonal()) {
+      Points::for_each_slice(prototypes, workers, [&](Index first, Index count) {
+        weigh(prototypes, mapped_prototypes_.panel(), first, count);
+      });
+    } else {
+      transpose_into(omega().panel(), transposed_);
+      multiply(prototypes, transposed_.panel(), mapped_prototypes_.panel());
+    }
+    points_.set(std::as_const(mapped_prototypes_).panel(), workers);
   }
 
   void distances(In samples, In /*prototypes*/, Out distances, Scratch& scratch) const override {
@@ -94,13 +101,15 @@ class LearnedMetric final : public RepresentationBase<Scalar> {
     multiply(Samples<Scalar>(z_gradient).transposed(), block.samples, gradient.parameters.panel());
   }
 
-  void finish(In prototypes, Gradient<Scalar>& gradient, Workers& /*workers*/) override {
+  void finish(In prototypes, Gradient<Scalar>& gradient, Workers& workers) override {
     const Scalar* totals = gradient.intermediate.flat().data();
     if (is_diagonal()) {
-      kernels::dispatch<kernels::DiagonalMetricGradient>(detail::input_rows(prototypes), omega().flat().data(), totals,
-                                                         detail::output_rows(gradient.prototypes.panel()),
-                                                         gradient.parameters.flat().data(), prototypes.rows(),
-                                                         prototypes.cols());
+      Points::for_each_slice(prototypes, workers, [&](Index first, Index count) {
+        kernels::dispatch<kernels::DiagonalMetricGradient>(
+            detail::input_rows(prototypes).from_column(first), omega().flat().data() + first, totals,
+            detail::output_rows(gradient.prototypes.panel()).from_column(first),
+            gradient.parameters.flat().data() + first, prototypes.rows(), count);
+      });
       return;
     }
     Points::finish(std::as_const(mapped_prototypes_).panel(), gradient.prototypes.panel(), totals);
@@ -113,7 +122,7 @@ class LearnedMetric final : public RepresentationBase<Scalar> {
 
   // Ω decays towards its start, so that it keeps only what the data keeps asking for.
   void constrain(double rate, Workers& /*workers*/) override {
-    const double decay = std::min(1.0, 0.5 * rate * std::pow(relative_width(), 0.8));
+    const double decay = std::min(1.0, 0.65 * rate * std::pow(relative_width(), 0.7));
     combine(decay, start_.flat(), 1 - decay, this->parameters().flat());
   }
 
@@ -126,14 +135,18 @@ class LearnedMetric final : public RepresentationBase<Scalar> {
   // Ω·x for each row x.
   In mapped(In x, Scratch& scratch) const {
     const Out z = scratch.panel<Scalar>(x.rows(), mapped_width());
-    map(x, z);
+    if (is_diagonal()) {
+      weigh(x, z, 0, x.cols());
+    } else {
+      multiply(x, transposed_.panel(), z);
+    }
     return read_only(z);
   }
 
-  void map(In x, Out z) const {
-    if (!is_diagonal()) return multiply(x, transposed_.panel(), z);
-    kernels::dispatch<kernels::ScaleColumns>(detail::input_rows(x), omega().flat().data(), detail::output_rows(z),
-                                             x.rows(), x.cols());
+  // z = ω·x in `count` columns from `first` on.
+  void weigh(In x, Out z, Index first, Index count) const {
+    kernels::dispatch<kernels::ScaleColumns>(detail::input_rows(x).from_column(first), omega().flat().data() + first,
+                                             detail::output_rows(z).from_column(first), x.rows(), count);
   }
 
   MetricShape shape_;

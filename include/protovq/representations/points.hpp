@@ -9,7 +9,24 @@ namespace protovq::detail {
 template <Real Scalar>
 class Points {
  public:
-  void set(const ConstPanel<Scalar>& points) { transpose_into(points, columns_); }
+  void set(const ConstPanel<Scalar>& points, Workers& workers) {
+    columns_.resize(points.cols(), points.rows());
+    for_each_slice(points, workers, [&](Index first, Index count) {
+      Samples<Scalar>(points)
+          .transposed()
+          .middle_rows(first, count)
+          .copy_to({columns_.row(first).data(), kernels::padded<Scalar>(points.rows())});
+    });
+  }
+
+  /// Shares light work on a matrix among the workers: calls `run(first, count)` for slices of whole packs of columns.
+  template <class Run>
+  static void for_each_slice(const ConstPanel<Scalar>& matrix, Workers& workers, const Run& run) {
+    constexpr Index slice = 208;
+    workers.for_each(
+        block_count(matrix.cols(), slice), 10.0 * double(slice * matrix.rows()),
+        [&](Index task, int /*worker*/) { run(task * slice, std::min(slice, matrix.cols() - task * slice)); });
+  }
 
   void distances(const Samples<Scalar>& z, const Panel<Scalar>& result) const {
     squared_distances(z, columns_.panel(), result);

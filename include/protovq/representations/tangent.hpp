@@ -46,12 +46,12 @@ class Tangent final : public RepresentationBase<Scalar> {
     for (Index k = 0; k < prototypes.rows(); ++k) orthonormalise(k);
   }
 
-  void prepare(In prototypes, Workers& /*workers*/) override {
+  void prepare(In prototypes, Workers& workers) override {
     detail::require(
         rank_ < prototypes.cols() && bases().rows() == prototypes.rows() * rank_ && bases().cols() == prototypes.cols(),
         "the bases are ", bases().rows(), " x ", bases().cols(), " but the prototypes are ", prototypes.rows(), " x ",
         prototypes.cols(), " with rank ", rank_);
-    points_.set(prototypes);
+    points_.set(prototypes, workers);
     transpose_into(bases().panel(), transposed_);
     offsets_.resize(1, bases().rows());
     for (Index row = 0; row < bases().rows(); ++row) {

@@ -29,9 +29,19 @@ struct Batch {
   Index size() const { return picks.empty() ? source.rows() : std::ssize(picks); }
   Index row(Index i) const { return picks.empty() ? first_row + i : picks[to_size(i)].row; }
 
+  /// Whether the rows follow each other and fill whole packs.
+  bool is_panel() const {
+    return picks.empty() && source.has_contiguous_rows() && source.strided().row_stride == source.cols() &&
+           source.cols() == kernels::padded<Scalar>(source.cols());
+  }
+
   void copy_to(kernels::Rows<Scalar> to, Index first, Index count) const {
     if (picks.empty()) return source.middle_rows(first, count).copy_to(to);
-    for (Index i = 0; i < count; ++i) std::copy_n(&source(picks[to_size(first + i)].place, 0), source.cols(), to[i]);
+    const auto place = [&](Index i) { return picks[to_size(first + std::min(i, count - 1))].place; };
+    for (Index i = 0; i < count; ++i) {
+      kernels::prefetch_row(source.strided(), place(i + 2), source.cols());
+      std::copy_n(&source(place(i), 0), source.cols(), to[i]);
+    }
   }
 };
 
@@ -39,8 +49,8 @@ template <Real Scalar>
 class Batches {
  public:
   /// With `batch_size = 0` each step takes all rows in order.
-  Batches(const Dataset<Scalar>& data, Index batch_size, std::uint64_t key)
-      : data_(data), batch_size_(std::min(batch_size, data.rows())), key_(key) {
+  Batches(const Dataset<Scalar>& data, Index batch_size, std::uint64_t key, Workers& workers)
+      : data_(data), workers_(workers), batch_size_(std::min(batch_size, data.rows())), key_(key) {
     if (batch_size_ == 0) return;
     const Samples<Scalar>* in_memory = data.in_memory();
     const Index row_bytes = data.cols() * Index{sizeof(Scalar)};
@@ -81,15 +91,22 @@ class Batches {
  private:
   static constexpr Index buffer_bytes = 16 << 20;
 
-  // The steps cut one endless sequence of shuffled epochs into equal batches.
+  // The steps cut one endless sequence of shuffled epochs into equal batches. An epoch shuffles runs of rows, and
+  // then the rows within each pool of runs, so that column-major data is read by whole cache lines.
   template <class Visit>
   void for_each_own_row(Index step, const Visit& visit) const {
+    constexpr Index run = 16;
+    constexpr Index pool = 256 * run;
     const Index rows = data_.rows();
     for (Index position = step * batch_size_, end = position + batch_size_; position < end;) {
-      const Index epoch = position / rows;
-      const Permutation order(rows, mix(key_, static_cast<std::uint64_t>(epoch)));
-      for (const Index stop = std::min(end, (epoch + 1) * rows); position < stop; ++position) {
-        const Index row = order[position - epoch * rows];
+      const std::uint64_t key = mix(key_, static_cast<std::uint64_t>(position / rows));
+      const Index first = position % rows / pool * pool;
+      const Index size = std::min(pool, rows - first);
+      const Permutation runs(std::max<Index>(rows / run, 1), key);
+      const Permutation within(size, mix(key, static_cast<std::uint64_t>(first)));
+      for (Index i = position % rows - first; i < size && position < end; ++i, ++position) {
+        const Index slot = first + within[i];
+        const Index row = rows > pool && slot / run < rows / run ? runs[slot / run] * run + slot % run : slot;
         if (row >= data_.first_own_row() && row < data_.first_own_row() + data_.own_rows()) visit(row);
       }
     }
@@ -104,10 +121,11 @@ class Batches {
       window_starts_.push_back(std::ssize(window_rows_));
     }
     buffer_.resize(std::ssize(window_rows_), data_.cols());
-    data_.read(window_rows_, {buffer_.data(), data_.cols()});
+    data_.read(window_rows_, {buffer_.data(), data_.cols()}, workers_);
   }
 
   const Dataset<Scalar>& data_;
+  Workers& workers_;
   Index batch_size_;
   std::uint64_t key_;
   Samples<Scalar> at_hand_;

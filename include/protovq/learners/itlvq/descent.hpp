@@ -33,11 +33,9 @@ class Descent {
     };
 
     if (traits.moves_prototypes) move(prototypes_, state.prototypes, gradient.prototypes, nominal_rate);
-    move(parameters_, representation.parameters(), gradient.parameters,
-         traits.parameter_rate *
-             (traits.takes_raw_inputs ? 1 : std::min(1.0, plan_.relative_rows / plan_.relative_width * 100)));
-    const double decay = plan_.regularisation / std::pow(std::max(plan_.relative_rows, 1.0), 1.5);
-    representation.constrain(decay * pace * traits.parameter_rate, workers_);
+    move(parameters_, representation.parameters(), gradient.parameters, traits.parameter_rate * plan_.caution());
+
+    representation.constrain(plan_.decay() * pace * traits.parameter_rate, workers_);
     representation.prepare(state.prototype_panel(), workers_);
     if (plan_.uses_adam() && !plan_.options.sigma) move_sigma(state.sigma, gradient.log_sigma, pace);
   }
@@ -51,17 +49,17 @@ class Descent {
   }
 
  private:
-  // log σ_k is a shared part, which moves freely only where there is much data, plus the prototype's own, which decays.
+  // log σ_k is a shared part plus the prototype's own, which decays.
   void move_sigma(PaddedMatrix<Scalar>& sigma, const PaddedMatrix<Scalar>& gradient, double pace) {
     if (own_log_sigma_.empty()) start_sigma_ = sigma(0, 0);
     own_log_sigma_.resize(1, sigma.cols());
     sum_columns(gradient.panel(), shared_gradient_.flat());
-    const double shared_rate = std::min(0.01, 0.0005 * std::sqrt(plan_.relative_rows));
-    shared_sigma_.step(shared_log_sigma_, shared_gradient_, to_mean_, pace * shared_rate, workers_);
-    const double own_rate = pace * 0.022 / std::pow(std::max(plan_.relative_width, 1.0), 0.6);
+
+    shared_sigma_.step(shared_log_sigma_, shared_gradient_, to_mean_, pace * plan_.shared_sigma_rate(), workers_);
+    const double own_rate = pace * plan_.own_sigma_rate();
     own_sigma_.step(own_log_sigma_, gradient, to_mean_, own_rate, workers_);
     for (Index k = 0; k < sigma.cols(); ++k) {
-      own_log_sigma_(0, k) *= static_cast<Scalar>(std::max(0.0, 1 - 0.06 * own_rate));
+      own_log_sigma_(0, k) *= static_cast<Scalar>(std::max(0.0, 1 - 0.03 * own_rate));
       sigma(0, k) = bounded_sigma<Scalar>(start_sigma_ * std::exp(shared_log_sigma_(0, 0) + own_log_sigma_(0, k)));
     }
   }

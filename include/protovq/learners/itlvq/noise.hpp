@@ -23,9 +23,10 @@ class InputNoise {
       : in_use_(1, scaling.features()), probes_(std::move(probes)), normals_(stretches + in_use_.flat().size()) {
     double features = 0;
     for (Index j = 0; j < scaling.features(); ++j) features += in_use_(0, j) = scaling.factor()[j] > 0 ? 1 : 0;
+    // Fitted like the constants of plan.hpp: many features call for more white noise and less of the other.
     const double level = 0.3 * std::pow(neighbour_distance / std::sqrt(std::max(features, 1.0)) / 0.3, 0.65);
     white_ = 0.33 * level * std::pow(features / 16, 0.33);
-    shaped_ = 0.4 * level / std::numbers::sqrt2;
+    shaped_ = 0.45 * level / std::sqrt(2 * std::max(features / 128, 1.0));
     for (Scalar& value : normals_) value = static_cast<Scalar>(random.normal());
   }
 

@@ -41,7 +41,7 @@ struct ItlvqPlan {
 
   /// How far pruning by worth and the budget have come: 0 while the prototypes find their places, and 1 well before
   /// the end, so that the survivors can settle.
-  static double pruning_phase(double done) { return std::clamp((done - 0.2) / 0.5, 0.0, 1.0); }
+  static double pruning_phase(double done) { return std::clamp((done - 0.17) / 0.5, 0.0, 1.0); }
 
   /// How much of the labels the model cannot explain: 0 for classes that it separates, 1 for labels that are noise.
   /// The harder the data, the more a flexible model learns by heart.
@@ -49,13 +49,28 @@ struct ItlvqPlan {
 
   /// The weight of the term that keeps prototypes among their samples.
   double compactness(double hardness) const {
-    return regularisation * 0.084 * 0.3 * std::pow(hardness / 0.3, 1) * std::pow(relative_width, 0.3) /
-           std::pow(relative_rows, 0.75);
+    return regularisation * 0.087 * std::pow(hardness, 0.8) * std::pow(relative_width, 0.3) /
+           std::pow(relative_rows, 0.6);
   }
+
+  /// A factor on the rate of the representation's parameters, which a table with few rows for each feature cannot
+  /// steer.
+  double caution() const { return regularisation > 0 ? std::min(1.0, 3 * relative_rows / relative_width) : 1; }
+
+  /// A factor on the decay of the representation's parameters.
+  double decay() const { return regularisation / std::pow(std::max(relative_rows, 1.0), 1.5); }
+
+  /// The rate of the part of log σ that all prototypes share. It may move freely only where there is much data.
+  double shared_sigma_rate() const {
+    return std::min(0.01, 0.0007 * std::sqrt(relative_rows / std::max(relative_width / 8, 1.0)));
+  }
+
+  /// The rate of each prototype's own part. Among many features, distances are large and a small change tips s(x).
+  double own_sigma_rate() const { return 0.03 / std::pow(std::max(relative_width, 1.0), 0.6); }
 
   /// The least worth, for an average sample, that keeps a prototype.
   double least_worth(double hardness) const {
-    const double price = 0.3 + 5 * std::pow(hardness, 2.7) * std::sqrt(relative_width);
+    const double price = 0.4 + 6 * std::pow(hardness, 2.7) * std::sqrt(relative_width);
     return price * std::pow(relative_rows, 0.2) / classes.total_rows;
   }
 };
@@ -64,11 +79,11 @@ inline Index default_start_size(const ItlvqOptions& options, const ClassSizes& c
                                 const RepresentationTraits& traits) {
   const double rows = classes.total_rows;
   const auto count = static_cast<double>(classes.present.size());
-  double size = std::min(1.2 * std::sqrt(rows * count), std::max(1024.0, 3 * count));
+  double size = std::min(1.4 * std::sqrt(rows * count), std::max(1024.0, 3 * count));
   // Such prototypes each cost as much as a sample in every step, or as many vectors as they have.
   if (traits.takes_raw_inputs || traits.rows_per_prototype > 0) size = std::min(size, 10 * count);
   if (options.max_prototypes > 0) {
-    size = (options.pruning == Pruning::none ? 1 : 3) * static_cast<double>(options.max_prototypes);
+    size = (options.pruning == Pruning::none ? 1 : 4) * static_cast<double>(options.max_prototypes);
   }
   return std::lround(std::max(std::min(size, rows / 2), count));
 }
@@ -76,17 +91,20 @@ inline Index default_start_size(const ItlvqOptions& options, const ClassSizes& c
 inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationTraits& traits) {
   ItlvqOptions& options = plan.options;
   const bool raw = traits.takes_raw_inputs;
-  if (options.batch_size == 0) options.batch_size = rows > 4096 && !raw ? 256 : raw ? 128 : Index(128);
+  if (options.batch_size == 0) options.batch_size = rows > 4096 && !raw ? 256 : 128;
   options.batch_size = std::min(options.batch_size, rows);
   const double steps_per_epoch = static_cast<double>(rows) / static_cast<double>(options.batch_size);
   if (options.epochs == 0) {
-    const double steps = (raw ? 20 : 27) * std::pow(std::max(plan.relative_rows, 0.25), 0.55) * std::sqrt(1000.0);
+    const double size = std::max(plan.relative_rows, 0.4);
+    // With many features, long runs only learn the samples by heart.
+    const double growth = plan.relative_width > 8 ? 0.55 : 0.7;
+    const double steps = raw ? 630 * std::sqrt(size) : std::min(850 * std::pow(size, growth), 40'000.0);
     options.epochs = std::max<Index>(1, std::lround(steps / steps_per_epoch));
   }
   plan.steps = std::llround(std::ceil(static_cast<double>(options.epochs) * steps_per_epoch));
   plan.iterations = std::clamp<Index>(plan.steps / 4, 1, 128);
   if (!options.learning_rate) {
-    options.learning_rate = raw ? nominal_rate : std::min(0.12, 2.3 / std::sqrt(static_cast<double>(plan.steps)));
+    options.learning_rate = raw ? nominal_rate : std::min(0.12, 2.2 / std::sqrt(static_cast<double>(plan.steps)));
   }
   if (raw) return;
 

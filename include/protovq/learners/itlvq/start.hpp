@@ -115,7 +115,7 @@ double starting_sigma(const ItlvqState<Scalar>& state, const PaddedMatrix<Scalar
       total += std::max<double>(std::ranges::min(row), 1e-3 * farthest);
     }
   }
-  const double sharpness = 1 * std::pow(static_cast<double>(probes.cols()) / 16, 0.3);
+  const double sharpness = 0.75 * std::pow(static_cast<double>(probes.cols()) / 16, 0.4);
   return total > 0 ? sharpness * static_cast<double>(probes.rows()) / total : 1;
 }
 

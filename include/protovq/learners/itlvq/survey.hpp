@@ -45,11 +45,16 @@ ClassSizes class_sizes(const Dataset<Scalar>& data) {
   return sizes;
 }
 
-/// Moves the data's mean to the origin, which changes no distance but keeps sums of samples from cancelling.
+/// Moves the data's mean to the origin if it is far off. That changes no distance but keeps sums from cancelling.
 template <Real Scalar>
 FeatureScaling<Scalar> centring(const std::vector<FeatureStatistics>& features) {
   Vector<Scalar> centre(std::ssize(features));
-  for (Index j = 0; const FeatureStatistics& feature : features) centre[j++] = static_cast<Scalar>(feature.mean);
+  double excess = 0;
+  for (Index j = 0; const auto& [mean, deviation, range] : features) {
+    centre[j++] = static_cast<Scalar>(mean);
+    excess += mean * mean - 4 * deviation * deviation;
+  }
+  if (excess <= 0) centre.setZero();
   return {centre, Vector<Scalar>::Ones(centre.size())};
 }
 

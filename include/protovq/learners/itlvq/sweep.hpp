@@ -80,8 +80,11 @@ class Sweep {
       workers_.for_each_in_order(
           block_count(batch.size(), block), cost,
           [&](Index task, int worker) {
-            load(desks_[worker], batch, task * block, std::min(block, batch.size() - task * block), step_key);
-            assign(desks_[worker], settings);
+            Desk& desk = desks_[worker];
+            const Index first = task * block;
+            desk.scratch.release();
+            describe_rows(desk, batch, first, std::min(block, batch.size() - first), step_key);
+            assign(desk, samples_for(desk, batch, first, settings.noise), settings);
           },
           [&](Index /*task*/, int worker) { merge(desks_[worker], sums); });
     });
@@ -94,7 +97,7 @@ class Sweep {
   // One worker's block, and what it found.
   struct Desk {
     Scratch scratch;
-    Scalar* samples = nullptr;
+
     std::vector<Index> rows;
     std::vector<std::int32_t> classes;
     std::vector<Scalar> weights;
@@ -104,9 +107,8 @@ class Sweep {
     FullGradient<Scalar> gradient;
   };
 
-  void load(Desk& desk, const Batch<Scalar>& batch, Index first, Index count, std::uint64_t step_key) const {
+  void describe_rows(Desk& desk, const Batch<Scalar>& batch, Index first, Index count, std::uint64_t step_key) const {
     const Labels& labels = data_.labels();
-    desk.scratch.release();
     desk.rows.resize(to_size(count));
     desk.classes.resize(to_size(count));
     desk.weights.resize(to_size(count));
@@ -120,6 +122,13 @@ class Sweep {
       desk.weights[i] = static_cast<Scalar>(data_.weights()[row] * factor);
       desk.keys[i] = mix(step_key, static_cast<std::uint64_t>(data_.first_own_row() + row));
     }
+  }
+
+  // The block's rows, scaled and with noise. Rows that need neither and lie like a panel are used where they are.
+  ConstPanel<Scalar> samples_for(Desk& desk, const Batch<Scalar>& batch, Index first, double noise) const {
+    const Index count = std::ssize(desk.rows);
+    if (unscaled_ && noise == 0 && !data_.weights().given() && batch.is_panel())
+      return panel_at(&batch.source(first, 0), count, data_.cols());
     const Panel<Scalar> x = desk.scratch.template panel<Scalar>(count, data_.cols());
     batch.copy_to(output_rows(x), first, count);
     // A row without weight may lie far outside the range that the scaling was made for.
@@ -127,7 +136,8 @@ class Sweep {
       if (desk.weights[to_size(i)] == 0) std::copy_n(state_.scaling.centre().data(), x.cols(), padded_row(x, i).data());
     }
     state_.scaling.apply(x);
-    desk.samples = padded_row(x, 0).data();
+    if (noise > 0) noise_.add(x, noise, desk.keys);
+    return read_only(x);
   }
 
   // With soft labels each sample has its own evidence, Σⱼ p(j|x)·log p(j|w_k) / β.
@@ -143,9 +153,7 @@ class Sweep {
     return read_only(mixed);
   }
 
-  void assign(Desk& desk, const SweepSettings<Scalar>& settings) const {
-    const Panel<Scalar> x = panel_at(desk.samples, std::ssize(desk.rows), data_.cols());
-    if (settings.noise > 0) noise_.add(x, settings.noise, desk.keys);
+  void assign(Desk& desk, const ConstPanel<Scalar>& x, const SweepSettings<Scalar>& settings) const {
     const std::function<void(const Panel<Scalar>&)> to_slopes = [&](const Panel<Scalar>& distances) {
       desk.assignment.emplace(itlvq::assign(read_only(distances), state_.sigma.flat(), settings.beta,
                                             evidence_for(desk, settings), desk.classes, desk.scratch));
@@ -155,7 +163,7 @@ class Sweep {
       itlvq::replace_by_slopes<Scalar>(distances, *desk.assignment, state_.sigma.flat(), desk.weights,
                                        settings.compactness, desk.gradient.log_sigma.flat(), desk.worth);
     };
-    state_.representation.differentiate({read_only(x), state_.prototype_panel(), to_slopes, desk.keys, desk.scratch},
+    state_.representation.differentiate({x, state_.prototype_panel(), to_slopes, desk.keys, desk.scratch},
                                         desk.gradient);
   }
 
@@ -205,6 +213,7 @@ class Sweep {
   const InputNoise<Scalar>& noise_;
   std::vector<double> class_factors_;
   std::uint64_t key_;
+  bool unscaled_ = state_.scaling.is_identity();
   Workers& workers_;
   PerWorker<Desk> desks_;
 

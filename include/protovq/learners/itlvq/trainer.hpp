@@ -22,7 +22,7 @@ class ItlvqTrainer {
         options_(plan.options),
         state_(state),
         workers_(workers),
-        batches_(data, options_.batch_size, random.bits()),
+        batches_(data, options_.batch_size, random.bits(), workers),
         sweep_(data, state, noise, class_factors(data, plan), random.bits(), workers),
         descent_(plan, data.rows(), workers) {
     report_.settings = options_;
