@@ -6,7 +6,6 @@
 // inequality carries the bounds over, as in Yinyang k-means.
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -26,18 +25,6 @@ struct Drift {
   std::vector<Id> group_of;
 };
 
-/// Calls `visit(squared distance in double, prototype)` for each member of the group.
-template <Real Scalar, class Visit>
-void for_each_distance(const PrototypeIndex<Scalar>& index, Index group, const Scalar* sample, const Visit& visit) {
-  std::array<double, 64> distances;
-  for (std::span<const Id> rest = index.members(group); !rest.empty();) {
-    const std::span<const Id> batch = rest.first(std::min(rest.size(), distances.size()));
-    exact_distances<Scalar>({sample, 0}, index.prototypes(), batch, distances.data());
-    for (std::size_t i = 0; i < batch.size(); ++i) visit(distances[i], batch[i]);
-    rest = rest.subspan(batch.size());
-  }
-}
-
 /// The nearest prototype by distances in double, among the groups whose lower bounds do not exceed `upper`.
 template <Real Scalar>
 Id decide_close_call(const PrototypeIndex<Scalar>& index, const Scalar* sample, kernels::Rows<const Scalar> lower,
@@ -45,8 +32,10 @@ Id decide_close_call(const PrototypeIndex<Scalar>& index, const Scalar* sample, 
   Ranked nearest{std::numeric_limits<double>::max(), 0};
   for (Index group = 0; group < index.groups(); ++group) {
     if (*lower[group] > upper) continue;
-    for_each_distance(index, group, sample, [&](double distance, Id id) {
-      if (distance <= nearest.first) nearest = std::min(nearest, {distance, id});
+    index.for_each_within(group, sample, upper, [&](const Id& id) {
+      double distance = 0;
+      exact_distances<Scalar>({sample, 0}, index.prototypes(), {&id, 1}, &distance);
+      nearest = std::min(nearest, {distance, id});
     });
   }
   return static_cast<Id>(nearest.second);
@@ -148,8 +137,12 @@ class BlockSearch {
     kernels::find_best_two<false>(index.metric(x), index.operands(0, rows, best, second));
     const Uncertainty<Scalar> uncertainty = index.uncertainty();
     for (const Id row : rows) {
-      labels_[to_size(row)] = uncertainty.tells_apart(best[row], second[row]) ? index.prototype_of(0, best[row])
-                                                                              : decide(index, x, row, scratch);
+      if (uncertainty.tells_apart(best[row], second[row])) {
+        labels_[to_size(row)] = index.prototype_of(0, best[row]);
+      } else {
+        upper_[to_size(row)] = uncertainty.at_most(best[row]);
+        labels_[to_size(row)] = decide(index, x, row, scratch);
+      }
     }
   }
 

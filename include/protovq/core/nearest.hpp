@@ -57,6 +57,18 @@ void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& 
   });
 }
 
+/// Calls `visit(squared distance in double, prototype)` for each member of the group.
+template <Real Scalar, class Visit>
+void for_each_distance(const PrototypeIndex<Scalar>& index, Index group, const Scalar* sample, const Visit& visit) {
+  std::array<double, 64> distances;
+  for (std::span<const Id> rest = index.members(group); !rest.empty();) {
+    const std::span<const Id> batch = rest.first(std::min(rest.size(), distances.size()));
+    exact_distances<Scalar>({sample, 0}, index.prototypes(), batch, distances.data());
+    for (std::size_t i = 0; i < batch.size(); ++i) visit(distances[i], batch[i]);
+    rest = rest.subspan(batch.size());
+  }
+}
+
 /// Calls `visit(row, nearest)`, on any of the workers, with each row's `count` nearest prototypes and their squared
 /// distances, nearest first.
 template <Real Scalar, std::invocable<Index, std::span<const Ranked>> Visit>

@@ -3,6 +3,7 @@
 // Prototypes laid out for the search kernel, and how far its answers can be from the true distances.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -58,6 +59,11 @@ struct Uncertainty {
   Scalar at_least(Scalar key) const {
     return std::sqrt(std::max(key, of_square) - of_square) * (1 - relative) - absolute;
   }
+  /// No prototype within this distance has a larger key. Not for codes.
+  Scalar largest_key(Scalar distance) const {
+    return distance * distance * (1 + 2 * relative) * (1 + 2 * relative) + of_square;
+  }
+
   Scalar at_most(Scalar key) const { return (std::sqrt(key + of_square) + absolute) * (1 + 2 * relative); }
 };
 
@@ -118,6 +124,24 @@ class PrototypeIndex {
   kernels::BestTwoOperands<Scalar> operands(Index group, std::span<const Id> rows, Scalar* best, Scalar* second) const {
     const Index first = group * plan_.group_size;
     return {rows.data(), std::ssize(rows), first, first + std::ssize(members(group)), place_mask_, best, second};
+  }
+
+  /// Calls `visit(prototype)` for each member of the group that may be no farther from the sample than `distance`.
+  template <class Visit>
+  void for_each_within(Index group, const Scalar* sample, Scalar distance, const Visit& visit) const {
+    const Scalar limit = uncertainty().largest_key(distance);
+    const Index first = group * plan_.group_size;
+    for (Index place = first, last = first + std::ssize(members(group)); place < last; place += width) {
+      std::array<Scalar, width> sums{};
+      const Scalar* strip = strips_.data() + place * features();
+      for (Index j = 0; j < features(); ++j, strip += width) {
+        const Scalar value = sample[j];
+        PROTOVQ_UNROLL for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += (strip[i] - value) * (strip[i] - value);
+      }
+      for (Index i = 0; i < width; ++i) {
+        if (sums[to_size(i)] <= limit && place + i < last) visit(order_[to_size(place + i)]);
+      }
+    }
   }
 
   kernels::Differences<Scalar> metric(const Samples<Scalar>& x) const {
