@@ -209,16 +209,27 @@ TEST_CASE("every representation's gradient equals finite differences") {
 TEST_CASE("a prototype's worth is what the objective rises by without it") {
   const kernels::ScopedIsa level(GENERATE(kernels::Isa::baseline, kernels::Isa::avx2, kernels::Isa::avx512));
   Problem problem;
+  // With the larger σ, s and q of the nearest prototype come within 1e-10 of 1.
+  const auto [sharpness, tolerance] = GENERATE(std::pair(1.0, 1e-9), std::pair(8.0, 1e-3));
+  problem.sigma.panel() *= sharpness;
   Gaussian<double> gaussian;
-  PaddedMatrix<double> sigma_gradient(1, Problem::m);
-  PaddedMatrix<double> worth(1, Problem::m);
-  const Panel<double> distances = problem.distances(gaussian);
-  itlvq::replace_by_slopes<double>(distances, problem.assign(distances), problem.sigma.flat(),
-                                   {problem.weights.data(), Problem::n}, 0, sigma_gradient.flat(), worth.flat());
+  const double worth = itlvq::worth<double>(problem.assign(problem.distances(gaussian)),
+                                            {problem.weights.data(), Problem::n}, problem.scratch)[2];
   const double with = problem.value(gaussian, {}, 0);
   problem.w(2, 0) = 1e4;  // out of reach of every sample
-  CHECK(std::abs(worth(0, 2)) > 1e-3);
-  CHECK(worth(0, 2) == near(problem.value(gaussian, {}, 0) - with, 1e-4));
+  CHECK(std::abs(worth) > 1e-3);
+  CHECK(worth == near(problem.value(gaussian, {}, 0) - with, tolerance));
+}
+
+TEST_CASE("the only prototype of a well separated class keeps its worth") {
+  const PaddedMatrix<float> distances(Eigen::Matrix2f{{0, 25}, {0, 500}});
+  const PaddedMatrix<float> sigma(Eigen::RowVector2f(1, 1));
+  const PaddedMatrix<float> evidence = itlvq::class_evidence<float>(Eigen::Matrix2d{{0.9999, 1e-4}, {1e-4, 0.9999}}, 1);
+  Scratch scratch;
+  const auto assignment = itlvq::assign<float>(distances.panel(), sigma.flat(), 1, evidence.panel(),
+                                               std::vector<std::int32_t>{0, 0}, scratch);
+  CHECK(itlvq::worth<float>(assignment, std::vector<float>{1, 0}, scratch)[0] == near(std::log(9999), 0.01));
+  CHECK(itlvq::worth<float>(assignment, std::vector<float>{0, 1}, scratch)[0] > 5);
 }
 
 TEST_CASE("at a fixed beta, with no pruning and small steps, the objective never rises") {

@@ -22,10 +22,10 @@ import workloads
 from harness import Program
 
 DEVELOPMENT = """banana bupa car-good chess crx ecoli3 german glass2 ionosphere iris movement_libras optdigits
-page-blocks0 penbased phoneme pima ring saheart satimage segment sonar spambase splice tic-tac-toe vehicle vowel vowel0
+page-blocks0 penbased phoneme pima ring saheart satimage segment sonar spambase splice texture tic-tac-toe vehicle vowel vowel0
 wdbc wine winequality-red-4 yeast3 yeast5""".split()
 UNSEEN = """abalone9-18 australian bands breast contraceptive dermatology-6 flare-F haberman hayes-roth heart housevotes
-kr-vs-k-zero_vs_eight led7digit mammographic monk-2 mushroom new-thyroid1 poker-8-9_vs_6 shuttle-2_vs_5 tae texture
+kr-vs-k-zero_vs_eight led7digit mammographic monk-2 mushroom new-thyroid1 poker-8-9_vs_6 shuttle-2_vs_5 tae
 titanic twonorm wisconsin""".split()
 SEEDS = 5
 

@@ -81,16 +81,24 @@ inline void update_class_table(const PaddedMatrix<double>& joint, Matrix<double>
 
 /// Equation 8 for any representation: replaces the distances by the slopes weight·∂(F/β)/∂distance = weight·σ·(q - s).
 /// `compactness` adds the slope of compactness·Σ_k q_k·σ_k·distance, which draws prototypes to their samples.
-/// Two padded rows get weighted sums over the samples: `sigma_gradient` of ∂(F/β)/∂log σ_k, and `worth`, unless empty,
-/// of log((1 - s_k) / (1 - q_k)), by which F/β would rise without prototype k.
+/// The padded row `sigma_gradient` gets the weighted sum of ∂(F/β)/∂log σ_k.
 template <Real Scalar>
 void replace_by_slopes(const Panel<Scalar>& distances, const Assignment<Scalar>& assignment,
                        std::span<const Scalar> sigma, std::span<const Scalar> weights, double compactness,
-                       std::span<Scalar> sigma_gradient, std::span<Scalar> worth = {}) {
+                       std::span<Scalar> sigma_gradient) {
   kernels::dispatch<kernels::Slopes>(kernels::SlopesOperands<Scalar>{
       detail::input_rows(assignment.s), detail::input_rows(assignment.q), weights.data(), sigma.data(),
-      static_cast<Scalar>(compactness), detail::output_rows(distances), sigma_gradient.data(), worth.data(),
-      distances.rows(), distances.cols()});
+      static_cast<Scalar>(compactness), detail::output_rows(distances), sigma_gradient.data(), distances.rows(),
+      distances.cols()});
+}
+
+/// By how much F/β would rise without each prototype: the weighted sum of log((1 - s_k) / (1 - q_k)), as a padded row.
+template <Real Scalar>
+std::span<Scalar> worth(const Assignment<Scalar>& assignment, std::span<const Scalar> weights, Scratch& scratch) {
+  const std::span<Scalar> sums = scratch.take<Scalar>(assignment.s.outerStride());
+  kernels::dispatch<kernels::Worth>(detail::input_rows(assignment.s), detail::input_rows(assignment.q), weights.data(),
+                                    sums.data(), assignment.s.rows(), assignment.s.cols());
+  return sums;
 }
 
 /// Line 4, equation 9: w += -ε·β·(the mean gradient of F/β).

@@ -157,11 +157,11 @@ class Sweep {
     const std::function<void(const Panel<Scalar>&)> to_slopes = [&](const Panel<Scalar>& distances) {
       desk.assignment.emplace(itlvq::assign(read_only(distances), state_.sigma.flat(), settings.beta,
                                             evidence_for(desk, settings), desk.classes, desk.scratch));
-      desk.worth =
-          settings.wants_worth ? desk.scratch.template take<Scalar>(distances.outerStride()) : std::span<Scalar>();
+      desk.worth = settings.wants_worth ? itlvq::worth<Scalar>(*desk.assignment, desk.weights, desk.scratch)
+                                        : std::span<Scalar>();
       desk.gradient.log_sigma.resize(1, distances.cols());
       itlvq::replace_by_slopes<Scalar>(distances, *desk.assignment, state_.sigma.flat(), desk.weights,
-                                       settings.compactness, desk.gradient.log_sigma.flat(), desk.worth);
+                                       settings.compactness, desk.gradient.log_sigma.flat());
     };
     state_.representation.differentiate({x, state_.prototype_panel(), to_slopes, desk.keys, desk.scratch},
                                         desk.gradient);
