@@ -162,6 +162,15 @@ TEST_CASE("maps train on degenerate and extreme data") {
   }
 }
 
+TEST_CASE("a map finds the few rows that differ from all the others") {
+  Matrix x = Matrix::Zero(50'000, 1);
+  x(7, 0) = 10;
+  x(30'007, 0) = -10;
+  for (const Topology& topology : {Topology::grid(4, 4), Topology::ring(16)}) {
+    CHECK(BatchSom(topology).fit(x).report.prototypes_in_use == 3);
+  }
+}
+
 TEST_CASE("bad map options are refused") {
   const Matrix x = column_of({1, 2});
   const Topology bare(2, {{0, 1}});

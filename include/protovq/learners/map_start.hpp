@@ -106,10 +106,13 @@ namespace detail {
 template <Real Scalar>
 Map<Scalar> start_map(const Topology& topology, const Dataset<Scalar>& data, MapStart start, std::uint64_t seed) {
   const bool flat = topology.coordinates().cols() > 0 && !(topology.lattice() && topology.lattice()->wraps);
-  if (start == MapStart::principal_components || (start == MapStart::automatic && flat)) {
-    return pca_start(topology, data, seed);
-  }
-  return {topology, random_samples(data, topology.size(), seed)};
+  const bool by_components = start == MapStart::principal_components || (start == MapStart::automatic && flat);
+  Map<Scalar> map = by_components ? pca_start(topology, data, seed)
+                                  : Map<Scalar>(topology, random_samples(data, topology.size(), seed));
+  // If nearly all rows are equal, a draw may hold no other, and a batch map never parts prototypes that are all equal.
+  const Scalar* w = map.prototypes().data();
+  if (!std::equal(w + data.cols(), w + map.prototypes().size(), w) || data.rows() < map.size()) return map;
+  return {topology, kmeans_plus_plus(data, map.size(), seed, 1)};
 }
 
 }  // namespace detail
