@@ -195,6 +195,18 @@ TEST_CASE("LVQ keeps the caller's labels and a prototype for every class") {
   CHECK_THROWS_WITH(Lvq().fit(x, std::vector{1, 2}), test::contains("2 labels") && test::contains("300 rows"));
 }
 
+TEST_CASE("default LVQ comes near the Bayes error where classes overlap") {
+  // Every tenth label is wrong, so both classes have rows all over the line.
+  Matrix steps(2000, 1);
+  std::vector<int> y;
+  for (int row = 0; row < steps.rows(); ++row) {
+    steps(row, 0) = row % 2;
+    y.push_back(row / 2 % 10 == 0 ? 1 - row % 2 : row % 2);
+  }
+  CHECK(Lvq().fit(steps, y).report.error_rate == test::near(0.1, 1e-9));
+  CHECK(Lvq().fit(steps + uniform_rows(2000, 1, 1), y).report.error_rate < 0.12);
+}
+
 TEST_CASE("LVQ prototypes that are pushed more than drawn stay near the data") {
   const Labelled start(column_of({1, 2, 3}), std::vector{0, 1, 2});
   for (const LvqRule rule : {LvqRule::lvq1, LvqRule::olvq1}) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The first prototypes of LVQ: k-means within each class.
+// The first prototypes of LVQ: k-means within each class, then a vote on their labels.
 
 #include <algorithm>
 #include <cmath>
@@ -45,6 +45,22 @@ inline std::vector<Index> prototypes_by_class(const RowGroups& classes, Index cl
   return counts;
 }
 
+/// Where classes overlap, a class's means also lie where another is the likelier, and LVQ is slow to push them out.
+/// Those take the label of their cell's majority, except that each class keeps one. `own` is sorted by class.
+template <Real Scalar>
+LabelledCodebook<Scalar> put_to_vote(const Samples<Scalar>& means, const std::vector<Label>& own,
+                                     const Dataset<Scalar>& data, int threads) {
+  std::vector<Label> labels =
+      label_by_majority(Codebook<Scalar>(means), *data.in_memory(), data.labels(), data.weights(), threads).labels();
+  bool confirmed = false;
+  for (std::size_t k = 0; k < own.size(); ++k) {
+    confirmed = confirmed || labels[k] == own[k];
+    const bool last_of_class = k + 1 == own.size() || own[k + 1] != own[k];
+    if (last_of_class && !std::exchange(confirmed, false)) labels[k] = own[k];
+  }
+  return {means, labels};
+}
+
 template <Real Scalar>
 LabelledCodebook<Scalar> lvq_start(const Dataset<Scalar>& data, Index wanted, std::uint64_t seed, int threads) {
   const Labels& y = data.labels();
@@ -69,7 +85,8 @@ LabelledCodebook<Scalar> lvq_start(const Dataset<Scalar>& data, Index wanted, st
     values.insert(values.end(), means.data(), means.data() + means.size());
     labels.insert(labels.end(), to_size(count), y.classes()[to_size(c)]);
   }
-  return {Samples<Scalar>(values.data(), std::ssize(labels), data.cols(), data.cols(), 1), labels};
+  return put_to_vote(Samples<Scalar>(values.data(), std::ssize(labels), data.cols(), data.cols(), 1), labels, data,
+                     threads);
 }
 
 }  // namespace protovq::detail
