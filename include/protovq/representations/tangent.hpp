@@ -22,7 +22,7 @@ class Tangent final : public RepresentationBase<Scalar> {
   Index rank() const { return rank_; }
 
   RepresentationTraits traits() const override {
-    return {.parameter_rate = 0.1 / std::sqrt(double(std::max<Index>(bases().cols(), 1))),
+    return {.parameter_rate = 0.05 / std::sqrt(double(std::max<Index>(bases().cols(), 1))),
             .rows_per_prototype =
                 rank_ == 0 && bases().cols() == 0 ? most_default_rank : rank_,  // an estimate until `initialise`
             .sample_cost = static_cast<double>(bases().flat().size())};

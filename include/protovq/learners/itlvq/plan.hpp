@@ -28,6 +28,9 @@ struct ItlvqPlan {
   double regularisation = 0;
   double noise = 0;  ///< the strength of the InputNoise
 
+  /// By how many times the features outnumber 128, or 1. Images and signals want other settings than tables.
+  double excess_width() const { return std::max(relative_width / 8, 1.0); }
+
   bool uses_adam() const { return options.optimiser == Optimiser::adam; }
   double beta(Index iteration) const { return options.beta.value_or(Schedule()).at(iteration, iterations); }
   double learning_rate() const { return options.learning_rate.value_or(0); }
@@ -50,7 +53,7 @@ struct ItlvqPlan {
   /// The weight of the term that keeps prototypes among their samples.
   double compactness(double hardness) const {
     return regularisation * 0.087 * std::pow(hardness, 0.8) * std::pow(relative_width, 0.3) /
-           std::pow(relative_rows, 0.6);
+           std::pow(relative_rows, 0.6) / std::pow(excess_width(), std::min(relative_rows / 10, 2.0));
   }
 
   /// A factor on the rate of the representation's parameters, which a table with few rows for each feature cannot
@@ -61,9 +64,7 @@ struct ItlvqPlan {
   double decay() const { return regularisation / std::pow(std::max(relative_rows, 1.0), 1.5); }
 
   /// The rate of the part of log σ that all prototypes share. It may move freely only where there is much data.
-  double shared_sigma_rate() const {
-    return std::min(0.01, 0.0007 * std::sqrt(relative_rows / std::max(relative_width / 8, 1.0)));
-  }
+  double shared_sigma_rate() const { return std::min(0.01, 0.0007 * std::sqrt(relative_rows / excess_width())); }
 
   /// The rate of each prototype's own part. Among many features, distances are large and a small change tips s(x).
   double own_sigma_rate() const { return 0.03 / std::pow(std::max(relative_width, 1.0), 0.6); }
@@ -97,19 +98,21 @@ inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationT
   if (options.epochs == 0) {
     const double size = std::max(plan.relative_rows, 0.4);
     // With many features, long runs only learn the samples by heart.
-    const double growth = plan.relative_width > 8 ? 0.55 : 0.7;
+    const double growth = plan.excess_width() > 1 ? 0.55 : 0.7;
     const double steps = raw ? 630 * std::sqrt(size) : std::min(850 * std::pow(size, growth), 40'000.0);
     options.epochs = std::max<Index>(1, std::lround(steps / steps_per_epoch));
   }
   plan.steps = std::llround(std::ceil(static_cast<double>(options.epochs) * steps_per_epoch));
   plan.iterations = std::clamp<Index>(plan.steps / 4, 1, 128);
   if (!options.learning_rate) {
-    options.learning_rate = raw ? nominal_rate : std::min(0.12, 2.2 / std::sqrt(static_cast<double>(plan.steps)));
+    const double least = plan.excess_width() > 1 ? 0.05 : 0;
+    options.learning_rate =
+        raw ? nominal_rate : std::clamp(2.2 / std::sqrt(static_cast<double>(plan.steps)), least, 0.12);
   }
   if (raw) return;
 
-  // A model with few vectors for each class has little room to overfit.
-  const auto vectors = static_cast<double>(options.max_prototypes * (1 + traits.rows_per_prototype));
+  // A model with few vectors for each class has little room to overfit. A direction counts as a quarter.
+  const auto vectors = static_cast<double>(options.max_prototypes * (1 + traits.rows_per_prototype / 4));
   const double room = vectors > 0 ? std::min(1.0, vectors / static_cast<double>(10 * plan.classes.present.size())) : 1;
   plan.regularisation = options.regularisation;
   plan.noise = options.regularisation * std::sqrt(room);
