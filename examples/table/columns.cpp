@@ -97,13 +97,15 @@ void note_doubtful_labels(const Sheet& sheet, std::size_t column, const Notes& n
   constexpr int most_notes = 5;
   std::map<std::string_view, std::size_t> counts;
   for (const Record& row : sheet.rows) ++counts[row[column]];
-  std::map<std::string, std::string_view> spellings;
+  using Meaning = std::pair<std::optional<double>, std::string>;  // a number, or else text in any letter case
+  std::map<Meaning, std::string_view> spellings;
   int notes = 0;
   for (const Record& row : sheet.rows) {
     const std::string_view label = row[column];
     const std::size_t count = std::exchange(counts[label], 0);
     if (count == 0) continue;
-    const auto [first, is_new] = spellings.emplace(folded(label), label);
+    const std::optional<double> value = parse_number(label, '.');
+    const auto [first, is_new] = spellings.emplace(Meaning(value, value ? "" : folded(label)), label);
     std::string doubt = count == 1 ? "with this row alone" : "";
     if (!is_new) doubt = "apart from " + in_quotes(first->second);
     if (label == "NA" || label == "#N/A" || label == "NaN") doubt = "and not as a missing value";

@@ -33,14 +33,25 @@ std::size_t typical(const std::vector<Record>& rows, Measure measure) {
   return values.empty() ? 0 : values[values.size() / 2];
 }
 
+/// Whether the text is one name above numbers. Their decimal commas would else pass for separators after row names.
+bool is_one_column(std::string_view text) {
+  const std::vector<Record> rows = split_records(text, ';').rows;
+  const auto is_one_number = [](const Record& row) { return row.size() == 1 && is_number(row[0]); };
+  const auto first_number = std::ranges::find_if(rows, is_one_number);
+  if (first_number == rows.begin() || typical(rows, is_one_number) == 0) return false;
+  return first_number[-1][0].find_first_of(",\t|") == std::string_view::npos;
+}
+
 /// The first candidate that cuts numbers out of the rows, or else the first that cuts them at all. The comma comes
 /// late because it also cuts decimal commas.
 char find_separator(std::string_view text) {
   constexpr std::size_t sample_bytes = 1 << 18;
+  text = text.substr(0, sample_bytes);
   std::optional<char> cuts_text;
   for (const char candidate : {'\t', ';', '|', ',', ' '}) {
-    const std::vector<Record> rows = split_records(text.substr(0, sample_bytes), candidate).rows;
+    const std::vector<Record> rows = split_records(text, candidate).rows;
     if (typical(rows, filled_cells) < 2) continue;
+    if (candidate == ',' && is_one_column(text)) return ';';
     if (typical(rows, has_number) != 0 && (candidate != ' ' || !cuts_text)) return candidate;
     if (!cuts_text && candidate != ' ') cuts_text = candidate;
   }
@@ -108,9 +119,9 @@ void check_widths(const Sheet& sheet) {
   }
 }
 
-/// Drops a last row that calls itself a total, unless that word is an ordinary value of its column.
+/// Drops a last row that calls itself a total or a mean, unless that word is an ordinary value of its column.
 void drop_summary_row(Sheet& sheet, const Notes& note) {
-  constexpr std::array<std::string_view, 4> words = {"total", "totals", "grand total", "sum"};
+  constexpr std::array<std::string_view, 6> words = {"total", "totals", "grand total", "sum", "average", "mean"};
   const Record& last = sheet.rows.back();
   for (std::size_t column = 0; column < last.size() && sheet.rows.size() > 2; ++column) {
     if (std::ranges::find(words, folded(last[column])) == words.end()) continue;
