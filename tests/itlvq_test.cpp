@@ -151,6 +151,36 @@ TEST_CASE("the defaults find a class that another surrounds") {
   CHECK(accuracy(Itlvq<float>().fit(train.X, train.y).model.predict(held_out.X), held_out.y) > 0.93);
 }
 
+/// Normal features; the class is the sign of the product of the first two.
+support::Labelled<float> quadrants(int rows, std::uint64_t seed) {
+  auto data = blobs({rows}, {0}, 6, seed);
+  for (Index i = 0; int& label : data.y) {
+    label = data.X(i, 0) * data.X(i, 1) > 0 ? 1 : 0;
+    ++i;
+  }
+  return data;
+}
+
+template <class Model>
+double accuracy_on_quadrants(const Model& model) {
+  const auto held_out = quadrants(2000, 99);
+  return accuracy(model.predict(held_out.X), held_out.y);
+}
+
+TEST_CASE("stray values do not wipe out their feature") {
+  auto train = quadrants(1000, 1);
+  const auto [rows, value] = GENERATE(std::pair(1, 100.F), std::pair(1, 1e12F), std::pair(20, -999.F));
+  train.X.topLeftCorner(rows, GENERATE(1, 6)).setConstant(value);
+  CHECK(accuracy_on_quadrants(Itlvq<float>().fit(train.X, train.y).model) > 0.9);
+}
+
+TEST_CASE("far values that mark a class are no strays") {
+  const auto train = blobs({990, 10}, {0, 1000}, 3, 1);
+  const auto model = Itlvq<float>().fit(train.X, train.y).model;
+  CHECK(accuracy(model.predict(train.X), train.y) == 1);
+  CHECK(model.prototypes().col(0).maxCoeff() > 500);
+}
+
 TEST_CASE("class weights shift the boundary") {
   const auto data = blobs({900, 100}, {0, 1.5}, 2, 5);
   const auto predicted_rare = [&](double weight) {

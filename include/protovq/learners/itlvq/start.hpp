@@ -57,6 +57,7 @@ void start_at_samples(ItlvqState<Scalar>& state, const Dataset<Scalar>& data, co
   const std::vector<Index> quotas = class_quotas(sizes, count);
   const auto classes_of = [&](Index row, const auto& visit) { data.labels().for_each_class(row, visit); };
   state.prototypes = state.scaling.scaled(data.fetch(draw_rows(data, quotas, random.bits(), classes_of)));
+  state.fences.apply(state.prototypes.panel());
   // Among many features every sample lies far from all others, so they start closer to the middle of their class.
   const double shrinkage = std::max(0.0, 1 - std::sqrt(64 / static_cast<double>(data.cols())));
   if (state.representation.traits().moves_prototypes) shrink_classes(state.prototypes, quotas, shrinkage);
@@ -125,12 +126,18 @@ ItlvqState<Scalar> starting_state(const Dataset<Scalar>& data, const ItlvqPlan& 
                                   RepresentationBase<Scalar>& representation, const Matrix<Scalar>& prototypes,
                                   const Matrix<double>& class_table, Random& random, Workers& workers) {
   const ItlvqOptions& options = plan.options;
-  const std::vector<FeatureStatistics> features = feature_statistics(data, workers);
+  std::vector<FeatureStatistics> features = feature_statistics(data, workers);
+  std::vector<Bulk> bulks;
+  if (plan.uses_adam() && !representation.traits().takes_raw_inputs) {
+    bulks = features_with_strays(data, features, plan.classes, options.seed);
+  }
+  for (const Bulk& bulk : bulks) features[to_size(bulk.feature)] = bulk.usual;
   const auto scaling = [&] {
     if (representation.traits().takes_raw_inputs) return FeatureScaling<Scalar>::identity(data.cols());
     return plan.uses_adam() ? standardisation<Scalar>(features) : centring<Scalar>(features);
   };
   ItlvqState<Scalar> state{representation, scaling()};
+  state.fences = {bulks, state.scaling};
 
   const Index classes = data.labels().class_count();
   state.class_table.setConstant(options.start_prototypes, classes, 1 / static_cast<double>(classes));
@@ -156,7 +163,8 @@ ItlvqState<Scalar> starting_state(const Dataset<Scalar>& data, const ItlvqPlan& 
 template <Real Scalar>
 InputNoise<Scalar> set_sigma_and_noise(ItlvqState<Scalar>& state, const Dataset<Scalar>& data, const ItlvqPlan& plan,
                                        Random& random, Workers& workers) {
-  PaddedMatrix<Scalar> probes = draw_probes(data, state.scaling, random.bits());
+  PaddedMatrix<Scalar> probes = state.scaling.scaled(draw_sample(data, random.bits()));
+  state.fences.apply(probes.panel());
   const std::optional<double>& given = plan.options.sigma;
   state.sigma.reset(1, state.size());
   std::fill_n(state.sigma.flat().data(), state.size(),

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include <protovq/learners/itlvq/outliers.hpp>
 #include <protovq/representations/representation.hpp>
 
 namespace protovq::detail {
@@ -20,6 +21,7 @@ template <Real Scalar>
 struct ItlvqState {
   RepresentationBase<Scalar>& representation;
   FeatureScaling<Scalar> scaling;
+  Fences<Scalar> fences = {};
   PaddedMatrix<Scalar> prototypes = {};
   Matrix<double> class_table = {};
   Vector<double> prior = {};

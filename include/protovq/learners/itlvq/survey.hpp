@@ -119,12 +119,11 @@ std::vector<Index> draw_rows(const Dataset<Scalar>& data, std::span<const Index>
   return rows;
 }
 
-/// Up to 256 random rows, scaled.
+/// Up to 256 random rows.
 template <Real Scalar>
-PaddedMatrix<Scalar> draw_probes(const Dataset<Scalar>& data, const FeatureScaling<Scalar>& scaling,
-                                 std::uint64_t key) {
+Matrix<Scalar> draw_sample(const Dataset<Scalar>& data, std::uint64_t key) {
   const Index count = std::min<Index>(256, data.rows());
-  return scaling.scaled(data.fetch(draw_rows(data, {&count, 1}, key, [](Index, const auto& visit) { visit(0, 1.0); })));
+  return data.fetch(draw_rows(data, {&count, 1}, key, [](Index, const auto& visit) { visit(0, 1.0); }));
 }
 
 /// The median distance from a probe to the nearest row that differs from it; 0 if all rows are equal.

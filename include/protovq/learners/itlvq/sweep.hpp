@@ -136,6 +136,7 @@ class Sweep {
       if (desk.weights[to_size(i)] == 0) std::copy_n(state_.scaling.centre().data(), x.cols(), padded_row(x, i).data());
     }
     state_.scaling.apply(x);
+    state_.fences.apply(x);
     if (noise > 0) noise_.add(x, noise, desk.keys);
     return read_only(x);
   }
