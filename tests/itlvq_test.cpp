@@ -181,6 +181,13 @@ TEST_CASE("far values that mark a class are no strays") {
   CHECK(model.prototypes().col(0).maxCoeff() > 500);
 }
 
+TEST_CASE("a few weighted rows are learned among many without weight") {
+  const auto train = quadrants(30'000, 2);
+  std::vector<double> weights(300, 1);
+  weights.resize(train.y.size());
+  CHECK(accuracy_on_quadrants(Itlvq<float>().fit(train.X, train.y, {.weights = weights}).model) > 0.88);
+}
+
 TEST_CASE("class weights shift the boundary") {
   const auto data = blobs({900, 100}, {0, 1.5}, 2, 5);
   const auto predicted_rare = [&](double weight) {

@@ -92,7 +92,12 @@ inline Index default_start_size(const ItlvqOptions& options, const ClassSizes& c
 inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationTraits& traits) {
   ItlvqOptions& options = plan.options;
   const bool raw = traits.takes_raw_inputs;
-  if (options.batch_size == 0) options.batch_size = rows > 4096 && !raw ? 256 : 128;
+  if (options.batch_size == 0) {
+    // Rows without weight take up places in a batch, so it grows with their share.
+    const Index weighted = std::max<Index>(std::lround(plan.classes.total_rows), 1);
+    const Index size = weighted > 4096 && !raw ? 256 : 128;
+    options.batch_size = std::min(size * rows / weighted, 32 * size);
+  }
   options.batch_size = std::min(options.batch_size, rows);
   const double steps_per_epoch = static_cast<double>(rows) / static_cast<double>(options.batch_size);
   if (options.epochs == 0) {
