@@ -188,6 +188,14 @@ TEST_CASE("a few weighted rows are learned among many without weight") {
   CHECK(accuracy_on_quadrants(Itlvq<float>().fit(train.X, train.y, {.weights = weights}).model) > 0.88);
 }
 
+TEST_CASE("a budget far above the need changes nothing") {
+  const auto train = quadrants(300, 3);
+  const Matrix<float> unbounded = Itlvq<float>().fit(train.X, train.y).model.prototypes();
+  const Matrix<float> bounded = Itlvq<float>({.max_prototypes = 500}).fit(train.X, train.y).model.prototypes();
+  REQUIRE(bounded.rows() == unbounded.rows());
+  CHECK(bounded == unbounded);
+}
+
 TEST_CASE("class weights shift the boundary") {
   const auto data = blobs({900, 100}, {0, 1.5}, 2, 5);
   const auto predicted_rare = [&](double weight) {

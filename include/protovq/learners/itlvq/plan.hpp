@@ -76,11 +76,16 @@ struct ItlvqPlan {
   }
 };
 
+/// More prototypes than data of this size calls for.
+inline double ample_size(const ClassSizes& classes) {
+  return 1.4 * std::sqrt(classes.total_rows * static_cast<double>(classes.present.size()));
+}
+
 inline Index default_start_size(const ItlvqOptions& options, const ClassSizes& classes,
                                 const RepresentationTraits& traits) {
   const double rows = classes.total_rows;
   const auto count = static_cast<double>(classes.present.size());
-  double size = std::min(1.4 * std::sqrt(rows * count), std::max(1024.0, 3 * count));
+  double size = std::min(ample_size(classes), std::max(1024.0, 3 * count));
   // Such prototypes each cost as much as a sample in every step, or as many vectors as they have.
   if (traits.takes_raw_inputs || traits.rows_per_prototype > 0) size = std::min(size, 10 * count);
   if (options.max_prototypes > 0) {
@@ -130,6 +135,9 @@ ItlvqPlan make_plan(const Dataset<Scalar>& data, const ItlvqOptions& given, cons
   plan.relative_width = static_cast<double>(data.cols()) / 16;
   ItlvqOptions& options = plan.options;
   const Index classes = std::ssize(plan.classes.present);
+  // A run without a budget meets an ample one anyway, and filling it would only learn the samples by heart.
+  const bool ample = double(options.max_prototypes) >= std::max(ample_size(plan.classes), double(classes));
+  if (ample && options.start_prototypes == 0 && options.pruning == Pruning::by_worth) options.max_prototypes = 0;
   if (options.start_prototypes == 0) options.start_prototypes = default_start_size(options, plan.classes, traits);
   require(options.max_prototypes == 0 || options.max_prototypes >= classes, "max_prototypes is ",
           options.max_prototypes, " but each of the ", classes, " classes needs a prototype");
