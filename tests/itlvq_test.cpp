@@ -74,7 +74,7 @@ TEST_CASE("the report accounts for every prototype") {
       GENERATE(ItlvqOptions::paper({}), ItlvqOptions{.max_prototypes = 4, .start_prototypes = 20});
   const auto [model, report] = PaperItlvq(options).fit(data.X, data.y);
   REQUIRE(std::ssize(report.history) == report.iterations);
-  CHECK(report.history.front().beta == options.beta->first);
+  CHECK(report.history.front().beta == options.beta.value_or(Schedule::constant(1)).first);
   std::set<Index> seen(report.survivors.begin(), report.survivors.end());
   Index left = 20;
   for (const ItlvqIteration& iteration : report.history) {
