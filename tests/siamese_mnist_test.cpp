@@ -29,7 +29,8 @@ TEST_CASE("An embedding with no options keeps its class table sharp while the ne
   const auto model = fit({.epochs = 15});
   const auto at_beta_one = fit({.epochs = 15, .beta = protovq::Schedule::constant(1)});
   CHECK(model.class_table().rowwise().maxCoeff().mean() > 0.98);
-  CHECK(support::accuracy(model.predict(held_out.X), held_out.y) > support::accuracy(at_beta_one.predict(held_out.X), held_out.y) + 0.02);
+  CHECK(support::accuracy(model.predict(held_out.X), held_out.y) >
+        support::accuracy(at_beta_one.predict(held_out.X), held_out.y) + 0.02);
 }
 
 }  // namespace siamese_mnist_test

@@ -76,7 +76,8 @@ TEST_CASE("The Siamese control keeps one prototype for each class") {
 
 TEST_CASE("An embedding learns with no options, and its encoder can be frozen for reuse") {
   const Images train = bars(1500, 1);
-  const vq::Embedding<float> embedding(vq::Network<float>(small(0).shape, small(0).layers), vq::Jitter({10, 10}, {.shift = 1}));
+  const vq::Embedding<float> embedding(vq::Network<float>(small(0).shape, small(0).layers),
+                                       vq::Jitter({10, 10}, {.shift = 1}));
   const auto first = vq::Itlvq<float, vq::Embedding<float>>({}, embedding).fit(train.x, train.y).model;
   CHECK(accuracy(first, bars(300, 2)) > 0.97);
 
@@ -167,7 +168,8 @@ struct Weighting {
     }
   }
 
-  vq::Samples<double> forward(const vq::Samples<double>& x, const vq::Panel<double>& codes, vq::Scratch& scratch) const {
+  vq::Samples<double> forward(const vq::Samples<double>& x, const vq::Panel<double>& codes,
+                              vq::Scratch& scratch) const {
     encode(x, codes, scratch);
     return x;
   }
@@ -198,7 +200,9 @@ void check_gradient(const F& encoder) {
   vq::Workers workers(1);
   vq::Scratch scratch;
   vq::Gradient<double> gradient;
-  const std::function<void(const vq::Panel<double>&)> to_slopes = [&](vq::Panel<double> distances) { std::ranges::copy(slopes.flat(), distances.data()); };
+  const std::function<void(const vq::Panel<double>&)> to_slopes = [&](vq::Panel<double> distances) {
+    std::ranges::copy(slopes.flat(), distances.data());
+  };
   embedding.prepare(prototypes.panel(), workers);
   embedding.differentiate({samples.panel(), prototypes.panel(), to_slopes, {}, scratch}, gradient);
   embedding.finish(prototypes.panel(), gradient, workers);
