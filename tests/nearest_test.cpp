@@ -57,7 +57,8 @@ Index wrong_answers(const Matrix<Scalar>& prototypes, const Matrix<Scalar>& x, H
 
 TEMPLATE_TEST_CASE("Every search agrees with a direct one in double", "[nearest]", float, double) {
   const Hardship hardship = GENERATE(from_range(test::hardships));
-  for (const auto& [features, count] : {std::pair(1, 1), {1, 40}, {3, 17}, {7, 130}, {33, 49}, {70, 200}}) {
+  for (const auto& [features, count] :
+       {std::pair(1, 1), {1, 40}, {3, 17}, {5, 3}, {7, 130}, {16, 2}, {33, 49}, {37, 4}, {70, 200}}) {
     CAPTURE(hardship, features, count);
     const Matrix<TestType> prototypes = test::hard_rows<TestType>(hardship, count, features, 1);
     CHECK(wrong_answers(prototypes, test::hard_rows<TestType>(hardship, 150, features, 2), hardship) == 0);

@@ -35,6 +35,15 @@ class CellSums {
     std::ranges::fill(peaks_, 0);
   }
 
+  /// Drops the rounding that is left in cells of weight 0. Only whole weights prove such a cell to be empty.
+  void clear_empty_cells() {
+    for (std::size_t cell = 0; cell < weights().size(); ++cell) {
+      if (weights()[cell] != 0) continue;
+      std::fill_n(values_.data() + cell * to_size(stride_), features_, 0);
+      peaks_[cell] = 0;
+    }
+  }
+
   /// Adds the transfers that `list(emit)` emits, in rising order of their rows of `x`.
   template <Real Scalar, class List>
   void add(const Samples<Scalar>& x, const Matrix<Scalar>& prototypes, Workers& workers, const List& list) {

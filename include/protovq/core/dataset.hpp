@@ -91,6 +91,14 @@ class Dataset {
   /// One pass over the own rows: calls `visit(samples, first)`, where `first` is the own row that the chunk starts at.
   /// `visit` must not call on the other ranks.
   void for_each_chunk(const std::function<void(const Samples<Scalar>&, Index)>& visit) const {
+    for_each_unchecked_chunk([&](const Samples<Scalar>& x, Index first) {
+      if (source_) detail::check_values(x, "X", first);
+      visit(x, first);
+    });
+  }
+
+  /// The same for a `visit` that checks the values itself, since a source may give others than it did at first.
+  void for_each_unchecked_chunk(const std::function<void(const Samples<Scalar>&, Index)>& visit) const {
     ranks_.together([&] {
       if (!source_) return own_rows_ > 0 ? visit(in_memory_, 0) : void();
       Index first = 0;
@@ -99,7 +107,6 @@ class Dataset {
         if (x.rows() == 0) return;
         detail::require(x.cols() == cols_ && first + x.rows() <= own_rows_, "the source first gave ", own_rows_, " x ",
                         cols_, " values, and now at least ", first + x.rows(), " x ", x.cols());
-        detail::check_values(x, "X", first);
         visit(x, first);
         first += x.rows();
       });

@@ -38,9 +38,11 @@ struct SearchedBlock {
 };
 
 /// Checks and searches the samples block by block, and calls `visit(SearchedBlock)` on any of the workers.
+/// `first_row` is the number by which an error names x's row 0.
 template <Real Scalar>
 void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Workers& workers,
-                    const std::type_identity_t<std::function<void(const SearchedBlock<Scalar>&)>>& visit) {
+                    const std::type_identity_t<std::function<void(const SearchedBlock<Scalar>&)>>& visit,
+                    Index first_row = 0) {
   check_width(x, index.features());
   if (x.rows() == 0) return;
   const Index block = BlockSearch<Scalar>::rows_for(index, x.rows(), workers);
@@ -50,7 +52,7 @@ void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& 
   workers.for_each(block_count(x.rows(), block), cost, [&](Index task, int worker) {
     const Index first = task * block;
     const Samples<Scalar> rows = x.middle_rows(first, std::min(block, x.rows() - first));
-    check_values(rows, "X", first);
+    check_values(rows, "X", first_row + first);
     scratches[worker].release();
     searches[worker].start(index, rows, scratches[worker]);
     visit({first, rows, index, searches[worker], scratches[worker]});

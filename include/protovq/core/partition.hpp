@@ -15,9 +15,6 @@
 
 namespace protovq::detail {
 
-/// With no more prototypes than this, a pass takes as long as reading the rows, and codes do not repay their making.
-inline constexpr Index few_prototypes = 4;
-
 /// The plan for searching the same rows again and again, with as many groups as are worth a bound each, or none if its
 /// bounds and codes would outgrow the data by more than 16 MB.
 template <Real Scalar>
@@ -90,36 +87,43 @@ class Partition {
                workers),
         own_(prototypes.rows(), prototypes.cols()),
         scratches_(workers) {
-    const bool long_plain_rows = remembers_ && index_.size() <= few_prototypes && data.cols() >= 16;
-    if (long_plain_rows && !data.in_memory()->has_contiguous_rows()) copy_by_rows(*data.in_memory());
+    if (remembers_ && index_.size() <= few_prototypes && data.cols() >= 16 && !data.in_memory()->has_contiguous_rows())
+      copy_by_rows(*data.in_memory());
     pass();
   }
 
-  void copy_by_rows(const Samples<Scalar>& x) {
-    constexpr Index block = 1024;
-    by_rows_.resize(x.rows(), x.cols());
+  Samples<Scalar> copy_by_rows(const Samples<Scalar>& x) {
+    const Index block = kernels::padded<float>(std::clamp<Index>((1 << 18) / x.cols(), 64, 1024));
+    if (by_rows_.rows() < x.rows()) by_rows_.resize(x.rows(), x.cols());
     workers_.for_each(
-        block_count(x.rows(), block), 50.0 * block * static_cast<double>(x.cols()), [&](Index task, int /*worker*/) {
+        block_count(x.rows(), block), 50.0 * static_cast<double>(block * x.cols()), [&](Index task, int /*worker*/) {
           const Index first = task * block;
           x.middle_rows(first, std::min(block, x.rows() - first)).copy_to({&by_rows_(first, 0), x.cols()});
         });
+    return Samples<Scalar>(by_rows_).middle_rows(0, x.rows());
   }
 
   const CellSums& totals() const { return all_ ? *all_ : own_; }
 
   void pass() {
     if (!remembers_) own_.clear();
-    data_.for_each_chunk([&](const Samples<Scalar>& x, Index first) {
+    data_.for_each_unchecked_chunk([&](const Samples<Scalar>& x, Index first) {
       remembers_ ? follow(by_rows_.size() > 0 ? by_rows_ : x) : add_chunk(x, first);
     });
     if (data_.ranks().count() > 1) data_.sum(all_.emplace(own_).values());
   }
 
-  void add_chunk(const Samples<Scalar>& x, Index first) {
+  void add_chunk(const Samples<Scalar>& chunk, Index first) {
+    // The search and the sums would each gather long rows again.
+    const bool worth_copying = !chunk.has_contiguous_rows() &&
+                               (index_.coded() || chunk.cols() > kernels::most_columns_in_place) &&
+                               chunk.rows() * chunk.cols() * Index{sizeof(Scalar)} <= (16 << 20);
+    const Samples<Scalar> x = worth_copying ? copy_by_rows(chunk) : chunk;
     std::vector<Id> labels(to_size(x.rows()));
-    for_each_block(index_, x, workers_, [&](const SearchedBlock<Scalar>& block) {
-      std::ranges::copy(block.labels(), labels.data() + block.first);
-    });
+    for_each_block(
+        index_, x, workers_,
+        [&](const SearchedBlock<Scalar>& block) { std::ranges::copy(block.labels(), labels.data() + block.first); },
+        first);
     own_.add(x, prototypes(), workers_, [&](const auto& emit) {
       for (Id row = 0; row < x.rows(); ++row) emit({row, labels[to_size(row)], data_.weights()[first + row]});
     });
@@ -168,6 +172,7 @@ class Partition {
         }
       }
     });
+    if (!data_.weights().given()) own_.clear_empty_cells();
   }
 
   void add_all_anew(const Samples<Scalar>& x) {
@@ -209,7 +214,7 @@ class Partition {
   PrototypeIndex<Scalar> index_;
   CellSums own_;
   std::optional<CellSums> all_;  // of all ranks, if there are several
-  Matrix<Scalar> by_rows_;       // long rows in one piece, where no codes stand in for them
+  Matrix<Scalar> by_rows_;       // long rows in one piece: a chunk, or all where no codes stand in for them
   Drift<Scalar> drift_;
   std::vector<Block> blocks_;
   PerWorker<Scratch> scratches_;

@@ -15,8 +15,12 @@
 #include <protovq/core/coded_rows.hpp>
 #include <protovq/core/prototype_groups.hpp>
 #include <protovq/core/workers.hpp>
+#include <protovq/kernels/few_prototypes.hpp>
 
 namespace protovq::detail {
+
+/// With no more prototypes than this, a pass takes as long as reading the rows, and codes do not repay their making.
+inline constexpr Index few_prototypes = 4;
 
 /// How to search. It changes the speed and never the result.
 struct SearchPlan {
@@ -132,12 +136,10 @@ class PrototypeIndex {
     const Scalar limit = uncertainty().largest_key(distance);
     const Index first = group * plan_.group_size;
     for (Index place = first, last = first + std::ssize(members(group)); place < last; place += width) {
-      std::array<Scalar, width> sums{};
-      const Scalar* strip = strips_.data() + place * features();
-      for (Index j = 0; j < features(); ++j, strip += width) {
-        const Scalar value = sample[j];
-        PROTOVQ_UNROLL for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += (strip[i] - value) * (strip[i] - value);
-      }
+      std::array<Scalar, width> sums;
+      const kernels::Rows<const Scalar> strip{strips_.data() + place * features(), width};
+      kernels::dispatch<kernels::RowProduct<kernels::SquaredDifference>>(
+          kernels::ProductOperands<Scalar>{{sample, 0, 1}, strip, {sums.data(), width}, 1, features(), width, false});
       for (Index i = 0; i < width; ++i) {
         if (sums[to_size(i)] <= limit && place + i < last) visit(order_[to_size(place + i)]);
       }
@@ -145,7 +147,8 @@ class PrototypeIndex {
   }
 
   kernels::Differences<Scalar> metric(const Samples<Scalar>& x) const {
-    return {x.strided(), strips_.data(), features(), offsets_.data()};
+    return {x.strided(), strips_.data(), features(), offsets_.data(),
+            size() <= few_prototypes ? prototypes_.data() : nullptr};
   }
 
   kernels::CodeProducts<Scalar> metric(const kernels::CodedRows<Scalar>& x) const {
@@ -161,14 +164,15 @@ class PrototypeIndex {
             0};
   }
 
-  /// The same as a function of a coded row. Coding has moved x by its error, and w by at most ρ‖w‖ ≤ ρ(‖x‖ + distance).
+  /// The same as a function of a coded row. Coding has moved x by its error, and w by at most ρ‖w‖ ≤ ρ(‖x‖ + distance),
+  /// and by no more than it has moved any prototype, which is less if they all lie near the centre.
   /// The integer product is exact, and what follows it is off by at most 5ε(‖x‖² + ‖w‖²) ≤ 15ε‖x‖² + 10ε·distance².
   auto uncertainty(const kernels::CodedRows<Scalar>& rows) const {
-    Uncertainty<Scalar> common = uncertainty();
-    common.relative += largest_error_ / kernels::code_length;
-    return [common, largest_error = largest_error_, x = rows.sizes](Index row) {
-      return Uncertainty<Scalar>{common.relative, common.of_square + 16 * epsilon * x.squared_norms[row],
-                                 (x.errors[row] + largest_error) * x.scales[row]};
+    return [plain = uncertainty(), error = largest_error_, shift = largest_shift_, x = rows.sizes](Index row) {
+      const Scalar at_same_norm = error * x.scales[row];
+      const Scalar with_distance = shift <= at_same_norm ? 0 : error / kernels::code_length;
+      return Uncertainty<Scalar>{plain.relative + with_distance, plain.of_square + 16 * epsilon * x.squared_norms[row],
+                                 x.errors[row] * x.scales[row] + std::min(shift, at_same_norm)};
     };
   }
 
@@ -194,8 +198,11 @@ class PrototypeIndex {
       std::fill_n(offsets_.data() + first, count, kernels::least_distance<Scalar>);
       if (coded()) lay_out_codes(encode_rows(gathered, centre(), scratches[worker]), first, count);
     });
-    largest_error_ = 0;
-    for (const Scalar error : errors_) largest_error_ = std::max(largest_error_, error);
+    largest_error_ = largest_shift_ = 0;
+    for (std::size_t i = 0; i < errors_.size(); ++i) {
+      largest_error_ = std::max(largest_error_, errors_[i]);
+      largest_shift_ = std::max(largest_shift_, errors_[i] * scales_[i]);
+    }
   }
 
   void lay_out_codes(const kernels::CodedRows<Scalar>& rows, Index first, Index count) {
@@ -223,6 +230,7 @@ class PrototypeIndex {
   AlignedVector<Scalar> errors_;
   AlignedVector<Scalar> centre_;
   Scalar largest_error_ = 0;  // ρ·code_length
+  Scalar largest_shift_ = 0;  // the farthest that coding has moved a prototype
 };
 
 }  // namespace protovq::detail

@@ -36,10 +36,16 @@ struct Differences {
   const Word* strips;
   Size steps;
   const Scalar* offsets;  ///< for each lane, `least_distance` or `no_distance`
+  const Word* few;        ///< the prototypes by rows if they are few, else null
 
   template <class P>
   PROTOVQ_INLINE static P broadcast(const Word* word) {
     return P::all(*word);
+  }
+
+  template <class P>
+  PROTOVQ_INLINE P first_sum(Size place) const {
+    return P::load(offsets + place);
   }
 
   template <class P>
@@ -49,8 +55,8 @@ struct Differences {
 
   /// The squared distances from `row` to the prototypes from `place` on, which start at `lane` of the strip's sums.
   template <class P>
-  PROTOVQ_INLINE P distances(const P* sums, int lane, Size /*row*/, Size place) const {
-    return sums[lane / P::size] + P::load(offsets + place);
+  PROTOVQ_INLINE P distances(const P* sums, int lane, Size /*row*/, Size /*place*/) const {
+    return sums[lane / P::size];
   }
 };
 
@@ -58,7 +64,7 @@ struct Differences {
 /// the range instead, so that a minimum finds both at once.
 template <class Scalar>
 struct BestTwoOperands {
-  const std::int32_t* rows;
+  const std::int32_t* rows;  ///< in rising order
   Size count;
   Size first;  ///< the first prototype, at the start of a strip
   Size last;   ///< one past the last
@@ -66,6 +72,20 @@ struct BestTwoOperands {
   Scalar* best;  ///< `count` keys, with room for a strip more
   Scalar* second;
 };
+
+/// The distances with their bits under `place_mask` replaced by the places.
+template <class Scalar, int Bytes, class Bits>
+PROTOVQ_INLINE Pack<Scalar, Bytes> keys(const Pack<Scalar, Bytes>& distances, const Bits& places,
+                                        BitsOf<Scalar> place_mask) {
+#ifdef PROTOVQ_VECTOR_EXTENSIONS
+  const Bits bits = reinterpret<BitsOf<Scalar>>(distances);
+  return reinterpret<Scalar>(Bits{(bits.lanes & Bits::all(~place_mask).lanes) | places.lanes});
+#else
+  Bits bits = Bits::load(distances.lanes.data());
+  for (int i = 0; i < Bits::size; ++i) bits.lanes[i] = (bits[i] & ~place_mask) | places[i];
+  return Pack<Scalar, Bytes>::load(bits.lanes.data());
+#endif
+}
 
 template <int Odd>
 constexpr int every_other_lane(int lane) {
@@ -99,7 +119,7 @@ struct BestTwo {
   template <int Bytes, class Metric, class Scalar>
   PROTOVQ_INLINE static void run(const Metric& shared_metric, const BestTwoOperands<Scalar>& operands) {
     using P = Pack<Scalar, Bytes>;
-    constexpr int width = strip_width * Metric::words_at_once / Pack<typename Metric::Word, Bytes>::size;
+    constexpr int width = packs_of_strip<Metric, Bytes>;
     constexpr int registers = Bytes == 64 ? 16 : 8;  // for sums: half of all
     constexpr int height = Single ? 1 : std::min({registers / width, P::size, 8});
     constexpr int chains = Single ? std::max(1, registers / 2 / width) : 1;
@@ -115,16 +135,11 @@ struct BestTwo {
         if (!Single && top + 3 * height <= p.count) prefetch_row(metric.samples, p.rows[top + 2 * height + i], ahead);
         leaders[i] = {P::all(no_distance<Scalar>), P::all(no_distance<Scalar>)};
       }
-      for (Size place = p.first; place < p.last; place += strip_width) {
-        Pack<typename Metric::Word, Bytes> sums[height * chains][width];
-        sum_strip<chains>(metric, rows, place, sums);
-        PROTOVQ_UNROLL for (int i = 0; i < height; ++i) {
-          PROTOVQ_UNROLL for (int lane = 0; lane < strip_width; lane += P::size) {
-            const P distances = metric.template distances<P>(sums[i], lane, rows[i], place + lane);
-            leaders[i].admit(keys(distances, place + lane - p.first, p.place_mask));
-          }
-        }
+      Size place = p.first;
+      if constexpr (!Single && 2 * height * width <= registers) {  // two strips share each broadcast
+        for (; place + strip_width < p.last; place += 2 * strip_width) visit<2, 1>(metric, p, rows, place, leaders);
       }
+      for (; place < p.last; place += strip_width) visit<1, chains>(metric, p, rows, place, leaders);
       // After log₂(lanes) halvings, lane i holds the result of row i.
       PROTOVQ_UNROLL for (int round = 0; round < rounds; ++round) {
         const int left = std::max(1, height >> round);
@@ -138,10 +153,33 @@ struct BestTwo {
   }
 
  private:
+  template <class Metric, int Bytes>
+  static constexpr int packs_of_strip = strip_width * Metric::words_at_once / Pack<typename Metric::Word, Bytes>::size;
+
+  // Shows each row's leaders the prototypes of the strips from `place` on.
+  template <int Strips, int Chains, class Metric, class Scalar, int Bytes, std::size_t Height>
+  PROTOVQ_INLINE static void visit(const Metric& metric, const BestTwoOperands<Scalar>& p, const Size (&rows)[Height],
+                                   Size place, LaneLeaders<Pack<Scalar, Bytes>> (&leaders)[Height]) {
+    using P = Pack<Scalar, Bytes>;
+    using Bits = Pack<BitsOf<Scalar>, Bytes>;
+    Pack<typename Metric::Word, Bytes> sums[Height * Chains][Strips * packs_of_strip<Metric, Bytes>];
+    sum_strip<Chains>(metric, rows, place, sums);
+    PROTOVQ_UNROLL for (std::size_t i = 0; i < Height; ++i) {
+      PROTOVQ_UNROLL for (int lane = 0; lane < Strips * strip_width; lane += P::size) {
+        const P distances = metric.template distances<P>(sums[i], lane, rows[i], place + lane);
+        const Bits places = Bits::iota() + Bits::all(static_cast<BitsOf<Scalar>>(place + lane - p.first));
+        leaders[i].admit(keys(distances, places, p.place_mask));
+      }
+    }
+  }
+
   template <int Chains, class Metric, std::size_t Height, class W, std::size_t Sums, std::size_t Width>
   PROTOVQ_INLINE static void sum_strip(const Metric& metric, const Size (&rows)[Height], Size place,
                                        W (&sums)[Sums][Width]) {
-    PROTOVQ_UNROLL for (std::size_t i = 0; i < Sums * Width; ++i) sums[i / Width][i % Width] = W::all(0);
+    PROTOVQ_UNROLL for (std::size_t i = 0; i < Sums * Width; ++i) {
+      sums[i / Width][i % Width] =
+          i < Height * Width ? metric.template first_sum<W>(place + Size(i % Width) * W::size) : W::all(0);
+    }
     const auto* strip = metric.strips + place * metric.steps * Metric::words_at_once;
     Size word = 0;
     if (Chains > 1 && metric.steps >= 3 * Chains) {  // shorter sums overlap with the next strip's by themselves
@@ -161,8 +199,9 @@ struct BestTwo {
   PROTOVQ_INLINE static void add_word(const Metric& metric, const Size (&rows)[Height],
                                       const typename Metric::Word* strip, Size word, W (*sums)[Width]) {
     W prototypes[Width];
-    PROTOVQ_UNROLL for (std::size_t j = 0; j < Width; ++j) {
-      prototypes[j] = W::load(strip + word * Size{Width} * W::size + j * W::size);
+    constexpr Size packs = packs_of_strip<Metric, sizeof(W)>;
+    PROTOVQ_UNROLL for (Size j = 0; j < Size{Width}; ++j) {
+      prototypes[j] = W::load(strip + ((j / packs * metric.steps + word) * packs + j % packs) * W::size);
     }
     PROTOVQ_UNROLL for (std::size_t i = 0; i < Height; ++i) {
       const auto* row = metric.samples.data + rows[i] * metric.samples.row_stride;
@@ -170,26 +209,6 @@ struct BestTwo {
       PROTOVQ_UNROLL for (std::size_t j = 0; j < Width; ++j) Metric::add(sums[i][j], sample, prototypes[j]);
     }
   }
-
-  template <class Scalar, int Bytes>
-  PROTOVQ_INLINE static Pack<Scalar, Bytes> keys(const Pack<Scalar, Bytes>& distances, Size place,
-                                                 BitsOf<Scalar> place_mask) {
-    using Bits = Pack<BitsOf<Scalar>, Bytes>;
-    const Bits places = Bits::iota() + Bits::all(static_cast<BitsOf<Scalar>>(place));
-#ifdef PROTOVQ_VECTOR_EXTENSIONS
-    const Bits bits = reinterpret<BitsOf<Scalar>>(distances);
-    return reinterpret<Scalar>(Bits{(bits.lanes & Bits::all(~place_mask).lanes) | places.lanes});
-#else
-    Bits bits = Bits::load(distances.lanes.data());
-    for (int i = 0; i < Bits::size; ++i) bits.lanes[i] = (bits[i] & ~place_mask) | places[i];
-    return Pack<Scalar, Bytes>::load(bits.lanes.data());
-#endif
-  }
 };
-
-template <bool Single, class Scalar>
-void find_best_two(const Differences<Scalar>& metric, const BestTwoOperands<Scalar>& operands) {
-  dispatch<BestTwo<Single>>(metric, operands);
-}
 
 }  // namespace protovq::kernels

@@ -29,7 +29,9 @@ struct LargestMagnitude {
         continue;
       }
       Bits line = without_sign_bit(Bits::load(values[i] + length - Bits::size));
+      const Scalar* next = values[std::min(i + 1, lines - 1)];  // a jump that the processor would not see coming
       for (Size j = 0; j + Bits::size < length; j += Bits::size) {
+        prefetch(next + j);
         line = max(line, without_sign_bit(Bits::load(values[i] + j)));
       }
       largest = max(largest, line);

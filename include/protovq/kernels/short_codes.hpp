@@ -85,6 +85,11 @@ struct CodeProducts {
   }
 
   template <class W>
+  PROTOVQ_INLINE static W first_sum(Size /*place*/) {
+    return W::all(0);
+  }
+
+  template <class W>
   PROTOVQ_INLINE static void add(W& sum, const W& sample, W& prototypes) {
     add_pair_products(sum, sample, prototypes);
   }
