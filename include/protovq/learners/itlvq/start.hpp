@@ -68,16 +68,19 @@ void start_at_samples(ItlvqState<Scalar>& state, const Dataset<Scalar>& data, co
   }
 }
 
+/// Prototypes around the data's mean, spread alike in all directions of the scaled space.
 template <Real Scalar>
-Matrix<Scalar> random_prototypes(const std::vector<FeatureStatistics>& features, Index count, double spread,
-                                 Random& random) {
+Matrix<Scalar> random_prototypes(const std::vector<FeatureStatistics>& features, const FeatureScaling<Scalar>& scaling,
+                                 Index count, double spread, Random& random) {
   double variance = 0;
-  for (const FeatureStatistics& feature : features) variance += feature.deviation * feature.deviation;
+  for (Index j = 0; const FeatureStatistics& feature : features)
+    variance += std::pow(feature.deviation * scaling.factor()[j++], 2);
   const double deviation = spread * std::sqrt(variance / static_cast<double>(features.size()));
   Matrix<Scalar> prototypes(count, std::ssize(features));
   for (Index k = 0; k < count; ++k) {
     for (Index j = 0; const FeatureStatistics& feature : features) {
-      prototypes(k, j++) = static_cast<Scalar>(feature.mean + deviation * random.normal());
+      const double factor = scaling.factor()[j];
+      prototypes(k, j++) = static_cast<Scalar>(feature.mean + (factor > 0 ? deviation / factor : 0) * random.normal());
     }
   }
   return prototypes;
@@ -145,7 +148,7 @@ ItlvqState<Scalar> starting_state(const Dataset<Scalar>& data, const ItlvqPlan& 
     state.prototypes = state.scaling.scaled(prototypes);
   } else if (options.start == ItlvqStart::random) {
     state.prototypes = state.scaling.scaled(
-        random_prototypes<Scalar>(features, options.start_prototypes, options.start_spread, random));
+        random_prototypes<Scalar>(features, state.scaling, options.start_prototypes, options.start_spread, random));
   } else {
     start_at_samples(state, data, plan.classes, options.start_prototypes, random);
   }
