@@ -196,6 +196,31 @@ TEST_CASE("a budget far above the need changes nothing") {
   CHECK(bounded == unbounded);
 }
 
+TEST_CASE("flags that say nothing do not drown the features that do") {
+  const auto sample = [](std::uint64_t seed) {
+    auto data = blobs({1500}, {0}, 22, seed);
+    data.X.rightCols(20) = (data.X.rightCols(20).array() > 0).cast<float>();
+    for (Index i = 0; int& label : data.y) {
+      label = data.X(i, 0) * data.X(i, 1) > 0 ? 1 : 0;
+      ++i;
+    }
+    return data;
+  };
+  const auto train = sample(1);
+  const auto held_out = sample(2);
+  CHECK(accuracy(Itlvq<float>().fit(train.X, train.y).model.predict(held_out.X), held_out.y) > 0.88);
+}
+
+TEST_CASE("rows that occur many times are not blurred by noise") {
+  Matrix<float> x(1000, 1);
+  std::vector<int> y;
+  for (Index i = 0; i < x.rows(); ++i) {
+    x(i, 0) = static_cast<float>(i % 10);
+    y.push_back(static_cast<int>(i % 2));
+  }
+  CHECK(accuracy(Itlvq<float>().fit(x, y).model.predict(x), y) == 1);
+}
+
 TEST_CASE("class weights shift the boundary") {
   const auto data = blobs({900, 100}, {0, 1.5}, 2, 5);
   const auto predicted_rare = [&](double weight) {

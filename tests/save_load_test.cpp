@@ -69,7 +69,8 @@ TEMPLATE_TEST_CASE("every kind of object is loaded as it was saved", "", float, 
   specimens::for_each<TestType>([&](const std::string& name, const auto& object) {
     if (!is_copy<TestType>(reloaded(object), object)) changed += name + ' ';
   });
-  CHECK(changed == std::string());
+  INFO(changed);
+  CHECK(changed.empty());
 }
 
 TEMPLATE_TEST_CASE("the files of format version 1 still load", "", float, double) {
@@ -79,7 +80,8 @@ TEMPLATE_TEST_CASE("the files of format version 1 still load", "", float, double
     const T stored = vq::load<T>(folder / specimens::file_name<TestType>(name));
     if (!is_copy<TestType>(stored, object)) changed += name + ' ';
   });
-  CHECK(changed == std::string());
+  INFO(changed);
+  CHECK(changed.empty());
 }
 
 TEST_CASE("a representation is saved on its own") {

@@ -15,7 +15,7 @@ namespace protovq::detail {
 class Printable {
  public:
   template <class T>
-  Printable(const T& value) : value_(&value), print_(&print<T>) {}
+  Printable(const T& value) : value_(static_cast<const void*>(&value)), print_(&print<T>) {}
   Printable(const char* text) : value_(text), print_(&print_text) {}
 
   friend std::ostream& operator<<(std::ostream& out, const Printable& part) { return part.print_(out, part.value_); }

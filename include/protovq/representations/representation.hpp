@@ -37,6 +37,7 @@ struct RepresentationTraits {
   bool moves_prototypes = true;   ///< whether it has a gradient for them; if not, they are training samples
   bool takes_raw_inputs = false;  ///< whether to spare it centring, scaling and noise
   double parameter_rate = 0;      ///< Adam's step for `parameters()` at the default learning rate
+  double sigma_pace = 1;          ///< a factor on the rates of σ, for distances that change much as it learns
   Index rows_per_prototype = 0;   ///< if positive, `parameters()` holds this many rows for each prototype in turn
   Index block_rows = 128;         ///< how many samples it should be given at once
   double sample_cost = 0;         ///< multiply-adds for one sample, beyond one for each prototype and feature

@@ -23,6 +23,7 @@ class Tangent final : public RepresentationBase<Scalar> {
 
   RepresentationTraits traits() const override {
     return {.parameter_rate = 0.05 / std::sqrt(double(std::max<Index>(bases().cols(), 1))),
+            .sigma_pace = 4,
             .rows_per_prototype =
                 rank_ == 0 && bases().cols() == 0 ? most_default_rank : rank_,  // an estimate until `initialise`
             .sample_cost = static_cast<double>(bases().flat().size())};

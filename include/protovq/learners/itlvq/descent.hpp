@@ -37,7 +37,8 @@ class Descent {
 
     representation.constrain(plan_.decay() * pace * traits.parameter_rate, workers_);
     representation.prepare(state.prototype_panel(), workers_);
-    if (plan_.uses_adam() && !plan_.options.sigma) move_sigma(state.sigma, gradient.log_sigma, pace);
+    if (plan_.uses_adam() && !plan_.options.sigma)
+      move_sigma(state.sigma, gradient.log_sigma, pace * traits.sigma_pace);
   }
 
   /// Follows `ItlvqState::keep`.

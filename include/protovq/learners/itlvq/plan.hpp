@@ -122,7 +122,7 @@ inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationT
   if (raw) return;
 
   // A model with few vectors for each class has little room to overfit. A direction counts as a quarter.
-  const auto vectors = static_cast<double>(options.max_prototypes * (1 + traits.rows_per_prototype / 4));
+  const double vectors = double(options.max_prototypes) * (1 + double(traits.rows_per_prototype) / 4);
   const double room = vectors > 0 ? std::min(1.0, vectors / static_cast<double>(10 * plan.classes.present.size())) : 1;
   plan.regularisation = options.regularisation;
   plan.noise = options.regularisation * std::sqrt(room);

@@ -69,10 +69,12 @@ FeatureScaling<Scalar> standardisation(const std::vector<FeatureStatistics>& fea
     weighted += (deviation / range) * (deviation / range);
     total += deviation / range;
   }
+  // In a table, flags must not set a standard by which every normal feature would be shrunk.
+  const double typical = std::min(total > 0 ? weighted / total : 0, features.size() > 128 ? 1 : 0.2);
   Vector<Scalar> centre(std::ssize(features));
   Vector<Scalar> factor(std::ssize(features));
   for (Index j = 0; const auto& [mean, deviation, range] : features) {
-    const double unit = deviation == 0 ? 0 : std::max(deviation, 1 * range * weighted / total);
+    const double unit = deviation == 0 ? 0 : std::max(deviation, typical * range);
     centre[j] = static_cast<Scalar>(mean);
     factor[j++] = unit > 1e3 * std::numeric_limits<Scalar>::min() ? static_cast<Scalar>(1 / unit) : 0;
   }
@@ -126,7 +128,8 @@ Matrix<Scalar> draw_sample(const Dataset<Scalar>& data, std::uint64_t key) {
   return data.fetch(draw_rows(data, {&count, 1}, key, [](Index, const auto& visit) { visit(0, 1.0); }));
 }
 
-/// The median distance from a probe to the nearest row that differs from it; 0 if all rows are equal.
+/// The median distance from a probe to the nearest row that differs from it; 0 if all rows are equal. A row that
+/// occurs many times is known well, so its distance is divided by that number.
 template <Real Scalar>
 double neighbour_distance(const Dataset<Scalar>& data, const FeatureScaling<Scalar>& scaling,
                           const PaddedMatrix<Scalar>& probes, Workers& workers) {
@@ -136,7 +139,11 @@ double neighbour_distance(const Dataset<Scalar>& data, const FeatureScaling<Scal
   PaddedMatrix<Scalar> columns;
   transpose_into(probes.panel(), columns);
   PerWorker<std::vector<double>> nearest(workers);
-  for (int worker = 0; worker < workers.count(); ++worker) nearest[worker].assign(count, far);
+  PerWorker<std::vector<double>> copies(workers);
+  for (int worker = 0; worker < workers.count(); ++worker) {
+    nearest[worker].assign(count, far);
+    copies[worker].assign(count, 0);
+  }
   PerWorker<Scratch> scratches(workers);
   data.for_each_chunk([&](const Samples<Scalar>& x, Index first) {
     workers.for_each(
@@ -147,9 +154,14 @@ double neighbour_distance(const Dataset<Scalar>& data, const FeatureScaling<Scal
           squared_distances(scaling.scaled(rows, scratches[worker]), columns.panel(), distances);
           for (Index i = 0; i < rows.rows(); ++i) {
             if (data.weights()[first + task * block + i] == 0) continue;
-            for (const Scalar* distance = &distances(i, 0); double& least : nearest[worker]) {
-              if (*distance < least && *distance > 0) least = *distance;
-              ++distance;
+            for (std::size_t probe = 0; probe < count; ++probe) {
+              const double distance = distances(i, Index(probe));
+              if (distance >= nearest[worker][probe]) continue;
+              if (distance > 0) {
+                nearest[worker][probe] = distance;
+              } else {
+                ++copies[worker][probe];
+              }
             }
           }
         });
@@ -160,6 +172,11 @@ double neighbour_distance(const Dataset<Scalar>& data, const FeatureScaling<Scal
   all = data.ranks().concatenate(all);
   for (std::size_t i = count; i < all.size(); ++i) all[i % count] = std::min(all[i % count], all[i]);
   all.resize(count);
+  for (int worker = 1; worker < workers.count(); ++worker)
+    std::ranges::transform(copies[0], copies[worker], copies[0].begin(), std::plus());
+  data.sum(copies[0]);
+  for (std::size_t i = 0; i < count; ++i)
+    all[i] = all[i] < far ? all[i] / std::max(copies[0][i] * copies[0][i], 1.0) : far;
   std::ranges::sort(all);
   return all[count / 2] < far ? std::sqrt(all[count / 2]) : 0;
 }
