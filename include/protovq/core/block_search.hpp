@@ -30,13 +30,18 @@ template <Real Scalar>
 Id decide_close_call(const PrototypeIndex<Scalar>& index, const Scalar* sample, kernels::Rows<const Scalar> lower,
                      Scalar upper) {
   Ranked nearest{std::numeric_limits<double>::max(), 0};
+  const auto measure = [&](const Id& id) {
+    double distance = 0;
+    exact_distances<Scalar>({sample, 0}, index.prototypes(), {&id, 1}, &distance);
+    nearest = std::min(nearest, {distance, id});
+  };
   for (Index group = 0; group < index.groups(); ++group) {
     if (*lower[group] > upper) continue;
-    index.for_each_within(group, sample, upper, [&](const Id& id) {
-      double distance = 0;
-      exact_distances<Scalar>({sample, 0}, index.prototypes(), {&id, 1}, &distance);
-      nearest = std::min(nearest, {distance, id});
-    });
+    if (index.size() <= few_prototypes) {  // narrowing them down would cost more
+      std::ranges::for_each(index.members(group), measure);
+    } else {
+      index.for_each_within(group, sample, upper, measure);
+    }
   }
   return static_cast<Id>(nearest.second);
 }

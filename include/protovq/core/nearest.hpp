@@ -37,26 +37,42 @@ struct SearchedBlock {
   }
 };
 
+/// One worker's memory for searching blocks.
+template <Real Scalar>
+struct SearchDesk {
+  BlockSearch<Scalar> search;
+  Scratch scratch;
+};
+
+template <Real Scalar>
+using BlockVisitor = std::type_identity_t<std::function<void(const SearchedBlock<Scalar>&)>>;
+
 /// Checks and searches the samples block by block, and calls `visit(SearchedBlock)` on any of the workers.
 /// `first_row` is the number by which an error names x's row 0.
 template <Real Scalar>
-void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Workers& workers,
-                    const std::type_identity_t<std::function<void(const SearchedBlock<Scalar>&)>>& visit,
-                    Index first_row = 0) {
+void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Index first_row, Workers& workers,
+                    PerWorker<SearchDesk<Scalar>>& desks, const BlockVisitor<Scalar>& visit) {
   check_width(x, index.features());
   if (x.rows() == 0) return;
   const Index block = BlockSearch<Scalar>::rows_for(index, x.rows(), workers);
   const double cost = static_cast<double>(block) * search_cost(index.size(), index.features());
-  PerWorker<BlockSearch<Scalar>> searches(workers);
-  PerWorker<Scratch> scratches(workers);
   workers.for_each(block_count(x.rows(), block), cost, [&](Index task, int worker) {
     const Index first = task * block;
     const Samples<Scalar> rows = x.middle_rows(first, std::min(block, x.rows() - first));
     check_values(rows, "X", first_row + first);
-    scratches[worker].release();
-    searches[worker].start(index, rows, scratches[worker]);
-    visit({first, rows, index, searches[worker], scratches[worker]});
+    auto& [search, scratch] = desks[worker];
+    scratch.release();
+    search.start(index, rows, scratch);
+    visit({first, rows, index, search, scratch});
   });
+}
+
+/// The same for samples that come all at once.
+template <Real Scalar>
+void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Workers& workers,
+                    const BlockVisitor<Scalar>& visit) {
+  PerWorker<SearchDesk<Scalar>> desks(workers);
+  for_each_block(index, x, 0, workers, desks, visit);
 }
 
 /// Calls `visit(squared distance in double, prototype)` for each member of the group.

@@ -86,7 +86,7 @@ class Partition {
         index_(prototypes, plan.value_or(SearchPlan::for_one_pass<Scalar>(prototypes.rows(), prototypes.cols())),
                workers),
         own_(prototypes.rows(), prototypes.cols()),
-        scratches_(workers) {
+        desks_(workers) {
     if (remembers_ && index_.size() <= few_prototypes && data.cols() >= 16 && !data.in_memory()->has_contiguous_rows())
       copy_by_rows(*data.in_memory());
     pass();
@@ -120,10 +120,9 @@ class Partition {
                                chunk.rows() * chunk.cols() * Index{sizeof(Scalar)} <= (16 << 20);
     const Samples<Scalar> x = worth_copying ? copy_by_rows(chunk) : chunk;
     std::vector<Id> labels(to_size(x.rows()));
-    for_each_block(
-        index_, x, workers_,
-        [&](const SearchedBlock<Scalar>& block) { std::ranges::copy(block.labels(), labels.data() + block.first); },
-        first);
+    for_each_block(index_, x, first, workers_, desks_, [&](const SearchedBlock<Scalar>& block) {
+      std::ranges::copy(block.labels(), labels.data() + block.first);
+    });
     own_.add(x, prototypes(), workers_, [&](const auto& emit) {
       for (Id row = 0; row < x.rows(); ++row) emit({row, labels[to_size(row)], data_.weights()[first + row]});
     });
@@ -138,8 +137,9 @@ class Partition {
       Block& block = blocks_[to_size(task)];
       block.first = task * block_rows;
       const Samples<Scalar> rows = x.middle_rows(block.first, std::min(block_rows, x.rows() - block.first));
-      scratches_[worker].release();
-      first_pass ? block.search.start(index_, rows, scratches_[worker]) : find_moves(block, rows, scratches_[worker]);
+      Scratch& scratch = desks_[worker].scratch;
+      scratch.release();
+      first_pass ? block.search.start(index_, rows, scratch) : find_moves(block, rows, scratch);
     });
     Index moves = 0;
     for (const Block& block : blocks_) moves += std::ssize(block.moves);
@@ -217,7 +217,7 @@ class Partition {
   Matrix<Scalar> by_rows_;       // long rows in one piece: a chunk, or all where no codes stand in for them
   Drift<Scalar> drift_;
   std::vector<Block> blocks_;
-  PerWorker<Scratch> scratches_;
+  PerWorker<SearchDesk<Scalar>> desks_;
 };
 
 }  // namespace protovq::detail
