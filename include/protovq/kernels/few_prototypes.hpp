@@ -20,7 +20,7 @@ struct BestTwoOfFew {
     for (Size next = 0; next < p.count; next += P::size) {
       // The last tile repeats its last row, or steps back.
       const Size top = by_rows ? next : std::min(next, p.count - P::size);
-      const Scalar* rows[P::size];
+      const Scalar* rows[P::size] = {};
       rows[0] = metric.samples.row(p.rows[top]);
       for (int i = 1; by_rows && i < P::size; ++i) rows[i] = metric.samples.row(p.rows[std::min(top + i, p.count - 1)]);
       LaneLeaders<P> leaders{P::all(no_distance<Scalar>), P::all(no_distance<Scalar>)};
