@@ -33,5 +33,5 @@ protovq_program(own_representation "${CMAKE_CURRENT_BINARY_DIR}/own_representati
 target_include_directories(own_representation PRIVATE "${PROJECT_SOURCE_DIR}/examples")
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   add_test(NAME "the manual's own representation learns" COMMAND own_representation)
-  set_tests_properties("the manual's own representation learns" PROPERTIES LABELS unit TIMEOUT 600)
+  set_tests_properties("the manual's own representation learns" PROPERTIES LABELS docs TIMEOUT 600)
 endif()
