@@ -26,11 +26,17 @@ TEST_CASE("An embedding with no options keeps its class table sharp while the ne
     const protovq::Itlvq<float, protovq::Embedding<float>> learner(options, protovq::Embedding<float>(network));
     return learner.fit(train.X, train.y).model;
   };
-  const auto model = fit({.epochs = 15});
-  const auto at_beta_one = fit({.epochs = 15, .beta = protovq::Schedule::constant(1)});
-  CHECK(model.class_table().rowwise().maxCoeff().mean() > 0.98);
-  CHECK(support::accuracy(model.predict(held_out.X), held_out.y) >
-        support::accuracy(at_beta_one.predict(held_out.X), held_out.y) + 0.02);
+  // One run's accuracy turns on rounding, so the gain is a mean over seeds.
+  constexpr std::uint64_t seeds = 4;
+  double gain = 0;
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+    const auto model = fit({.epochs = 15, .seed = seed});
+    const auto at_beta_one = fit({.epochs = 15, .beta = protovq::Schedule::constant(1), .seed = seed});
+    CHECK(model.class_table().rowwise().maxCoeff().mean() > 0.98);
+    gain += support::accuracy(model.predict(held_out.X), held_out.y) -
+            support::accuracy(at_beta_one.predict(held_out.X), held_out.y);
+  }
+  CHECK(gain / seeds > 0.02);
 }
 
 }  // namespace siamese_mnist_test
