@@ -90,7 +90,7 @@ class Dataset {
 
   /// One pass over the own rows: calls `visit(samples, first)`, where `first` is the own row that the chunk starts at.
   /// `visit` must not call on the other ranks.
-  void for_each_chunk(const std::function<void(const Samples<Scalar>&, Index)>& visit) const {
+  void for_each_chunk(Callback<const Samples<Scalar>&, Index> visit) const {
     for_each_unchecked_chunk([&](const Samples<Scalar>& x, Index first) {
       if (source_) detail::check_values(x, "X", first);
       visit(x, first);
@@ -98,7 +98,7 @@ class Dataset {
   }
 
   /// The same for a `visit` that checks the values itself, since a source may give others than it did at first.
-  void for_each_unchecked_chunk(const std::function<void(const Samples<Scalar>&, Index)>& visit) const {
+  void for_each_unchecked_chunk(Callback<const Samples<Scalar>&, Index> visit) const {
     ranks_.together([&] {
       if (!source_) return own_rows_ > 0 ? visit(in_memory_, 0) : void();
       Index first = 0;
@@ -119,7 +119,7 @@ class Dataset {
     std::vector<std::pair<Index, Index>> wanted;  // own row and place
     wanted.reserve(rows.size());
     for (Index place = 0; const Index row : rows) wanted.emplace_back(row - first_own_row_, place++);
-    std::ranges::sort(wanted);
+    std::sort(wanted.begin(), wanted.end());
     for_each_chunk([&](const Samples<Scalar>& x, Index first) {
       const auto begin = std::ranges::lower_bound(wanted, std::pair(first, Index{0}));
       const auto end = std::ranges::lower_bound(wanted, std::pair(first + x.rows(), Index{0}));

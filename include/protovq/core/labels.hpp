@@ -84,7 +84,7 @@ class Labels {
   void add_classes(std::span<const Label> more) {
     const std::vector<Label> before = classes_;
     classes_.insert(classes_.end(), more.begin(), more.end());
-    std::ranges::sort(classes_);
+    std::sort(classes_.begin(), classes_.end());
     classes_.erase(std::unique(classes_.begin(), classes_.end()), classes_.end());
     if (classes_ == before) return;
     detail::require(!is_soft(), "soft labels have ", before.size(), " columns here but ", classes_.size(),

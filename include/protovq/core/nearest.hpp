@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 #include <span>
 #include <vector>
 
@@ -45,7 +44,7 @@ struct SearchDesk {
 };
 
 template <Real Scalar>
-using BlockVisitor = std::type_identity_t<std::function<void(const SearchedBlock<Scalar>&)>>;
+using BlockVisitor = std::type_identity_t<Callback<const SearchedBlock<Scalar>&>>;
 
 /// Checks and searches the samples block by block, and calls `visit(SearchedBlock)` on any of the workers.
 /// `first_row` is the number by which an error names x's row 0.

@@ -9,31 +9,13 @@
 #include <utility>
 #include <vector>
 
-#include <protovq/core/types.hpp>
+#include <protovq/core/ranked.hpp>
 #include <protovq/kernels/exact_distances.hpp>
 
 namespace protovq::detail {
 
 /// A prototype's or a row's number, where millions are stored.
 using Id = std::int32_t;
-
-/// A score and whose it is. Equal scores go to the lower number.
-using Ranked = std::pair<double, Index>;
-
-[[gnu::noinline]] inline void push_bounded(std::vector<Ranked>& heap, Index count, Ranked candidate) {
-  if (std::ssize(heap) == count) {
-    if (heap.front() < candidate) return;
-    std::pop_heap(heap.begin(), heap.end());
-    heap.pop_back();
-  }
-  heap.push_back(candidate);
-  std::push_heap(heap.begin(), heap.end());
-}
-
-/// Adds the candidate to a heap of the `count` smallest, whose front is the largest of them.
-inline void keep_smallest(std::vector<Ranked>& heap, Index count, Ranked candidate) {
-  if (std::ssize(heap) < count || candidate.first <= heap.front().first) push_bounded(heap, count, candidate);
-}
 
 /// 0, 1, ..., count - 1.
 inline std::vector<Id> all_ids(Index count) {

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include <protovq/core/callback.hpp>
 #include <protovq/core/errors.hpp>
 #include <protovq/core/report.hpp>
 
@@ -31,7 +32,7 @@ class Ranks {
   int count() const { return count_; }
 
   /// Replaces each value by its sum over the ranks.
-  void sum(std::span<double> values) const {
+  [[gnu::noinline]] void sum(std::span<double> values) const {
     if (count_ > 1) all_reduce_(values);
   }
 
@@ -41,7 +42,7 @@ class Ranks {
   }
 
   /// Every rank's value, in the order of the ranks.
-  std::vector<double> gather(double value) const {
+  [[gnu::noinline]] std::vector<double> gather(double value) const {
     std::vector<double> values(detail::to_size(count_));
     values[detail::to_size(rank_)] = value;
     sum(values);
@@ -63,8 +64,7 @@ class Ranks {
   }
 
   /// Runs `work`, which must not call on the other ranks. If it throws on one rank it throws on all, so none hangs.
-  template <std::invocable Work>
-  void together(const Work& work) const {
+  [[gnu::noinline]] void together(Callback<> work) const {
     if (count_ == 1) return work();
     std::exception_ptr failure;
     try {

@@ -67,10 +67,15 @@ class Samples {
     return {values_.data + first * values_.row_stride, count, cols_, values_.row_stride, values_.column_stride};
   }
 
+  /// A view of block `number`, when the rows are cut into blocks of `size`. The last may be shorter.
+  Samples block(Index number, Index size) const {
+    return middle_rows(number * size, std::min(size, rows_ - number * size));
+  }
+
   Samples transposed() const { return {values_.data, cols_, rows_, values_.column_stride, values_.row_stride}; }
 
   /// Copies the samples into contiguous rows.
-  void copy_to(kernels::Rows<Scalar> to) const {
+  [[gnu::noinline]] void copy_to(kernels::Rows<Scalar> to) const {
     if (has_contiguous_rows()) {
       for (Index i = 0; i < rows_; ++i) std::copy_n(&(*this)(i, 0), cols_, to[i]);
     } else if (values_.row_stride == 1) {

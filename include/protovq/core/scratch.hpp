@@ -73,7 +73,7 @@ class PaddedMatrix {
   }
 
   /// Takes a new shape and becomes zero.
-  void reset(Index rows, Index cols) {
+  [[gnu::noinline]] void reset(Index rows, Index cols) {
     rows_ = rows;
     cols_ = cols;
     values_.assign(detail::to_size(rows * kernels::padded<Scalar>(cols)), 0);
@@ -142,10 +142,7 @@ class Scratch {
     requires std::is_trivial_v<T>
   std::span<T> take(Index count) {
     const std::size_t bytes = detail::to_size(kernels::padded<std::byte>(count * Index{sizeof(T)}));
-    while (free_.size() < bytes) {
-      if (next_slab_ == slabs_.size()) slabs_.emplace_back(std::max(bytes, smallest_slab));
-      free_ = slabs_[next_slab_++];
-    }
+    if (free_.size() < bytes) find_room(bytes);
     void* data = free_.data();
     free_ = free_.subspan(bytes);
     return {static_cast<T*>(data), detail::to_size(count)};
@@ -165,6 +162,13 @@ class Scratch {
 
  private:
   static constexpr std::size_t smallest_slab = 1 << 15;
+
+  [[gnu::noinline]] void find_room(std::size_t bytes) {
+    while (free_.size() < bytes) {
+      if (next_slab_ == slabs_.size()) slabs_.emplace_back(std::max(bytes, smallest_slab));
+      free_ = slabs_[next_slab_++];
+    }
+  }
 
   std::span<std::byte> buffer_;
   std::span<std::byte> free_;

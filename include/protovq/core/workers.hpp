@@ -14,6 +14,7 @@
 #include <sched.h>
 #endif
 
+#include <protovq/core/callback.hpp>
 #include <protovq/core/errors.hpp>
 #include <protovq/core/types.hpp>
 
@@ -32,6 +33,8 @@ inline int available_cores() {
 /// long as the tasks' boundaries do not, and sums are merged with `for_each_in_order`.
 class Workers {
  public:
+  using Task = Callback<Index, int>;
+
   static constexpr int most_threads = 1024;
 
   /// `threads = 0` takes the cores that the process may use.
@@ -54,18 +57,13 @@ class Workers {
 
   /// Calls `run(task, worker)` for every task, and rethrows the exception of the first task that threw one.
   /// `task_cost` is a rough count of vectorised multiply-adds; about 50 take a nanosecond.
-  template <std::invocable<Index, int> Run>
-  void for_each(Index tasks, double task_cost, const Run& run) {
-    if (!worth_sharing(tasks, task_cost)) {
-      for (Index task = 0; task < tasks; ++task) run(task, 0);
-      return;
-    }
-    share(tasks, &run, [](const void* job, Index task, int worker) { (*static_cast<const Run*>(job))(task, worker); });
+  [[gnu::noinline]] void for_each(Index tasks, double task_cost, Task run) {
+    if (worth_sharing(tasks, task_cost)) return share(tasks, run);
+    for (Index task = 0; task < tasks; ++task) run(task, 0);
   }
 
   /// The same, and after each task `merge(task, worker)` on its worker, one at a time and in the order of the tasks.
-  template <std::invocable<Index, int> Run, std::invocable<Index, int> Merge>
-  void for_each_in_order(Index tasks, double task_cost, const Run& run, const Merge& merge) {
+  void for_each_in_order(Index tasks, double task_cost, Task run, Task merge) {
     std::atomic<Index> turn = 0;
     for_each(tasks, task_cost, [&](Index task, int worker) {
       run(task, worker);
@@ -78,7 +76,6 @@ class Workers {
   }
 
  private:
-  using Call = void (*)(const void*, Index, int);
   static constexpr Index none = std::numeric_limits<Index>::max();
   static constexpr double cost_of_starting = 1e7;
   static constexpr double cost_of_waking = 2e5;
@@ -101,9 +98,8 @@ class Workers {
   }
 
   // The three counters only grow, so a helper that wakes late cannot claim a task of a finished job.
-  void share(Index tasks, const void* job, Call call) {
-    job_ = job;
-    call_ = call;
+  void share(Index tasks, const Task& job) {
+    job_ = &job;
     first_ = posted_;
     posted_ += tasks;
     wake();
@@ -117,7 +113,7 @@ class Workers {
       if (!claimed_.compare_exchange_weak(ticket, ticket + 1)) continue;
       const Index task = ticket - first_;
       try {
-        if (task < failed_task_) call_(job_, task, worker);
+        if (task < failed_task_) (*job_)(task, worker);
       } catch (...) {
         const std::lock_guard lock(mutex_);
         if (task < failed_task_) {
@@ -153,8 +149,7 @@ class Workers {
   double cost_so_far_ = 0;
   std::vector<std::thread> helpers_;
 
-  const void* job_ = nullptr;
-  Call call_ = nullptr;
+  const Task* job_ = nullptr;
   Index first_ = 0;
   std::atomic<Index> posted_ = 0;
   std::atomic<Index> claimed_ = 0;

@@ -44,17 +44,19 @@ inline Isa supported_isa() {
 #endif
 }
 
-/// The instruction set in use: the supported one, unless the variable PROTOVQ_ISA names a narrower one.
+/// The supported instruction set, unless the variable PROTOVQ_ISA names a narrower one.
+[[gnu::noinline]] inline Isa default_isa() noexcept {
+  const char* wanted = std::getenv("PROTOVQ_ISA");
+  for (const Isa level : {Isa::baseline, Isa::avx2}) {
+    if (wanted != nullptr && isa_names[static_cast<std::size_t>(level)] == wanted)
+      return std::min(level, supported_isa());
+  }
+  return supported_isa();
+}
+
+/// The instruction set in use.
 inline std::atomic<Isa>& active_isa() {
-  static std::atomic<Isa> isa = [] {
-    const char* wanted = std::getenv("PROTOVQ_ISA");
-    for (const Isa level : {Isa::baseline, Isa::avx2}) {
-      if (wanted != nullptr && isa_names[static_cast<std::size_t>(level)] == wanted) {
-        return std::min(level, supported_isa());
-      }
-    }
-    return supported_isa();
-  }();
+  static std::atomic<Isa> isa = default_isa();
   return isa;
 }
 
@@ -72,25 +74,25 @@ class ScopedIsa {
 
 #ifdef PROTOVQ_X86_DISPATCH
 template <class Kernel, class... Args>
-[[gnu::target("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl")]] auto run_avx512(const Args&... args) {
+[[gnu::target("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl")]] auto run_avx512(const Args&... args) noexcept {
   return Kernel::template run<64>(args...);
 }
 
 template <class Kernel, class... Args>
-[[gnu::target("avx2,fma")]] auto run_avx2(const Args&... args) {
+[[gnu::target("avx2,fma")]] auto run_avx2(const Args&... args) noexcept {
   return Kernel::template run<32>(args...);
 }
 #endif
 
 template <class Kernel, class... Args>
-[[gnu::noinline]] auto run_baseline(const Args&... args) {
+[[gnu::noinline]] auto run_baseline(const Args&... args) noexcept {
   return Kernel::template run<16>(args...);
 }
 
 /// Calls `Kernel::run<Bytes>(args...)`, compiled for the active instruction set and its vector width.
 /// `run`, and everything it calls with a Pack, must be PROTOVQ_INLINE.
 template <class Kernel, class... Args>
-auto dispatch(Args... args) {
+[[gnu::noinline]] auto dispatch(Args... args) noexcept {
 #ifdef PROTOVQ_X86_DISPATCH
   const Isa isa = active_isa().load(std::memory_order_relaxed);
   if (isa == Isa::avx512) return run_avx512<Kernel>(args...);

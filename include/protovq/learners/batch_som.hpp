@@ -54,7 +54,8 @@ class MapSmoother {
       const Panel<double> smooth = smoothed(task * block, radius, desks_[worker]);
       for (Index i = 0; i < smooth.rows(); ++i) {
         if (smooth(i, features) == 0) continue;
-        prototypes.row(task * block + i) = (smooth.row(i).head(features) / smooth(i, features)).template cast<Scalar>();
+        for (Index j = 0; j < features; ++j)
+          prototypes(task * block + i, j) = static_cast<Scalar>(smooth(i, j) / smooth(i, features));
       }
     });
   }
@@ -83,8 +84,8 @@ class MapSmoother {
     const Index cells = range.end - range.first;
     desk.scratch.release();
     const Panel<double> result = desk.scratch.panel<double>(count, sums_.cols());
-    multiply<double>(influence.block(0, range.first, count, cells),
-                     panel_at(sums_.panel().row(range.first).data(), cells, sums_.cols()), result);
+    multiply<double>(Samples<double>(&influence(0, range.first), count, cells, influence.outerStride(), 1),
+                     panel_at(sums_.row(range.first).data(), cells, sums_.cols()), result);
     for (Index i = 0; i < count; ++i) std::fill_n(&influence(i, range.first), cells, 0);
     return result;
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <protovq/core/information.hpp>
+#include <protovq/core/ranked.hpp>
 #include <protovq/models/bottleneck.hpp>
 
 namespace protovq::detail {
@@ -39,7 +40,7 @@ class ClusterTable {
     drop_empty();
     std::vector<Spread> spreads(to_size(size()));
     for (Index k = 0; k < size(); ++k) spreads[to_size(k)] = spread_of(k, k);
-    std::vector<std::pair<double, Index>> pairs;  // the loss, and the two clusters as one number
+    std::vector<Ranked> pairs;  // the loss, and the two clusters as one number
     for (Index a = 0; a < size(); ++a) {
       for (Index b = 0; b < a; ++b) {
         const Spread both = spread_of(a, b);

@@ -1,7 +1,6 @@
 #pragma once
 
-// Starting prototypes. A row's luck is a function of the seed and its number alone, so the choice is the same in
-// memory, from chunks and over ranks.
+// Starting prototypes. They are the same in memory, from chunks and over ranks.
 
 #include <algorithm>
 #include <array>
@@ -13,8 +12,8 @@
 
 #include <protovq/core/dataset.hpp>
 #include <protovq/core/dense.hpp>
+#include <protovq/core/draws.hpp>
 #include <protovq/core/nearest.hpp>
-#include <protovq/core/random.hpp>
 
 namespace protovq {
 namespace detail {
@@ -23,8 +22,6 @@ inline void check_prototype_count(Index prototypes, Index rows) {
   require(prototypes >= 1 && prototypes <= rows, "prototypes is ", prototypes, " but must be from 1 to the ", rows,
           " rows of X");
 }
-
-inline double luck_of(Index row, std::uint64_t key) { return unit_interval(mix(key, static_cast<std::uint64_t>(row))); }
 
 /// Rows that stand for a whole data set while prototypes are chosen among them, the same on all ranks.
 template <Real Scalar>
@@ -162,26 +159,7 @@ Index add_seeds(const Dataset<Scalar>& data, Matrix<Scalar>& prototypes, Index c
 template <Real Scalar>
 Matrix<Scalar> random_samples(const Dataset<Scalar>& data, Index count, std::uint64_t seed) {
   detail::require_at_least("count", count, 1);
-  // Each row waits for an exponential time at the rate of its weight, and the first to come are taken.
-  std::vector<detail::Ranked> first;
-  const std::uint64_t key = mix(seed, 0);
-  for (Index i = 0; i < data.own_rows(); ++i) {
-    const double weight = data.weights()[i];
-    const double luck = detail::luck_of(data.first_own_row() + i, key);
-    if (weight == 0 || (std::ssize(first) == count && luck > first.front().first * weight)) continue;
-    detail::keep_smallest(first, count, {-std::log1p(-luck) / weight, data.first_own_row() + i});
-  }
-  std::vector<double> own;
-  for (const auto& [time, row] : first) {
-    for (const double value : {time, static_cast<double>(row)}) own.push_back(value);
-  }
-  const std::vector<double> all = data.ranks().concatenate(own);
-  first.resize(all.size() / 2);
-  for (std::size_t i = 0; i < first.size(); ++i) first[i] = {all[2 * i], static_cast<Index>(all[2 * i + 1])};
-  std::sort(first.begin(), first.end());
-  std::vector<Index> rows(detail::to_size(count));
-  for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = first[i % first.size()].second;
-  return data.fetch(rows);
+  return detail::draw_rows(data, count, mix(seed, 0));
 }
 
 /// `count` rows chosen by greedy k-means++. Rows repeat only if the data has fewer different ones.

@@ -24,30 +24,6 @@ enum class MapStart {
 
 namespace detail {
 
-/// `count` rows, one from each of as many equal parts of the total weight.
-template <Real Scalar>
-Matrix<Scalar> stratified_rows(const Dataset<Scalar>& data, Index count, std::uint64_t seed) {
-  double own_weight = 0;
-  for (Index i = 0; i < data.own_rows(); ++i) own_weight += data.weights()[i];
-  const std::vector<double> rank_weights = data.ranks().gather(own_weight);
-  const double before = std::accumulate(rank_weights.begin(), rank_weights.begin() + data.ranks().rank(), 0.0);
-  const auto point = [&](Index part) {
-    return (static_cast<double>(part) + luck_of(part, seed)) / static_cast<double>(count) * data.total_weight();
-  };
-
-  std::vector<double> own;
-  Index part = 0;
-  while (part < count && point(part) < before) ++part;
-  double passed = before;
-  for (Index i = 0; i < data.own_rows(); ++i) {
-    passed += data.weights()[i];
-    for (; part < count && point(part) < passed; ++part) own.push_back(static_cast<double>(data.first_own_row() + i));
-  }
-  std::vector<Index> rows;
-  for (const double row : data.ranks().concatenate(own)) rows.push_back(static_cast<Index>(row));
-  return data.fetch(rows);
-}
-
 /// One direction of a map's coordinates.
 struct MapSide {
   Index coordinate;
@@ -60,8 +36,13 @@ inline std::vector<MapSide> sides_of(const Matrix<double>& coordinates) {
   std::vector<MapSide> sides;
   for (const Index j : {1, 0, 2}) {
     if (j >= coordinates.cols()) continue;
-    const double low = coordinates.col(j).minCoeff();
-    const MapSide side{j, std::midpoint(low, coordinates.col(j).maxCoeff()), (coordinates.col(j).maxCoeff() - low) / 2};
+    double low = coordinates(0, j);
+    double high = low;
+    for (Index unit = 1; unit < coordinates.rows(); ++unit) {
+      low = std::min(low, coordinates(unit, j));
+      high = std::max(high, coordinates(unit, j));
+    }
+    const MapSide side{j, std::midpoint(low, high), (high - low) / 2};
     const auto shorter =
         std::ranges::find_if(sides, [&](const MapSide& s) { return s.half_length < side.half_length; });
     if (side.half_length > 0) sides.insert(shorter, side);
@@ -90,12 +71,14 @@ Map<Scalar> pca_start(const Topology& topology, const Dataset<Scalar>& data, std
   }
   Matrix<Scalar> prototypes(topology.size(), data.cols());
   for (Index unit = 0; unit < topology.size(); ++unit) {
-    Eigen::Matrix<double, 1, Eigen::Dynamic> w = Eigen::Map<Eigen::RowVectorXd>(mean.data(), data.cols());
+    std::vector<double> w = mean;
     for (Index i = 0; const auto& [coordinate, middle, half_length] : sides) {
-      w += std::numbers::sqrt3 * (coordinates(unit, coordinate) - middle) / half_length * axes.row(i++);
+      const double place = std::numbers::sqrt3 * (coordinates(unit, coordinate) - middle) / half_length;
+      for (Index j = 0; double& value : w) value += place * axes(i, j++);
+      ++i;
     }
-    for (Index j = 0; j < data.cols(); ++j) {
-      prototypes(unit, j) = std::clamp(static_cast<Scalar>(w(j)), -largest_value<Scalar>, largest_value<Scalar>);
+    for (Index j = 0; const double value : w) {
+      prototypes(unit, j++) = std::clamp(static_cast<Scalar>(value), -largest_value<Scalar>, largest_value<Scalar>);
     }
   }
   return {topology, prototypes};

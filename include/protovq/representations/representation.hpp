@@ -4,7 +4,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <functional>
 
 #include <protovq/core/dense.hpp>
 #include <protovq/core/random.hpp>
@@ -27,7 +26,7 @@ struct TrainingBlock {
   ConstPanel<Scalar> samples;  ///< scaled, with zero padding
   ConstPanel<Scalar> prototypes;
   /// Turns the block's distances, in place, into the slopes ∂F/∂distance, with zero padding.
-  const std::function<void(const Panel<Scalar>&)>& to_slopes;
+  Callback<const Panel<Scalar>&> to_slopes;
   std::span<const std::uint64_t> keys;  ///< a random number for each sample, new in each step
   Scratch& scratch;
 };

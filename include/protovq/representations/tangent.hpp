@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <protovq/core/orthogonal.hpp>
 #include <protovq/representations/points.hpp>
 
 namespace protovq {
@@ -90,7 +91,7 @@ class Tangent final : public RepresentationBase<Scalar> {
         combine(2 * total, bases().row(row), 1, gradient.prototypes.row(k));
         combine(2 * total, padded_row(prototypes, k), -2, gradient.parameters.row(row));
         // Only what turns the subspace counts; Adam would blow up the rest.
-        remove_components(gradient.parameters.row(row), k * rank_, rank_);
+        detail::remove_components(gradient.parameters.row(row), bases(), k * rank_, rank_);
       }
     });
   }
@@ -122,20 +123,8 @@ class Tangent final : public RepresentationBase<Scalar> {
     return along;
   }
 
-  void remove_components(std::span<Scalar> vector, Index first_row, Index rows) const {
-    for (Index row = first_row; row < first_row + rows; ++row) {
-      combine(-dot<Scalar>(vector, bases().row(row)), bases().row(row), 1, vector);
-    }
-  }
-
-  // Gram-Schmidt.
   void orthonormalise(Index k) {
-    for (Index r = 0; r < rank_; ++r) {
-      const std::span<Scalar> row = this->parameters().row(k * rank_ + r);
-      remove_components(row, k * rank_, r);
-      const double length = std::sqrt(dot<Scalar>(row, row));
-      combine(length > 1e-6 ? 1 / length : 0, row, 0, row);
-    }
+    for (Index r = 0; r < rank_; ++r) detail::orthonormalise(this->parameters(), k * rank_, k * rank_ + r, 1e-6);
   }
 
   Index rank_;

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 
@@ -68,23 +67,23 @@ class Batches {
   }
 
   /// Calls `visit` with this rank's share of a step's samples, in as many parts as it takes.
-  void visit(Index step, const std::function<void(const Batch<Scalar>&)>& visit) {
+  void visit(Index step, Callback<const Batch<Scalar>&> visit) {
     if (batch_size_ == 0) {
       return data_.for_each_chunk([&](const Samples<Scalar>& x, Index first) { visit({x, first}); });
     }
-    if (window_steps_ > 0 && step / window_steps_ != window_) read_window(step / window_steps_);
+    const bool read_ahead = window_steps_ > 0;
+    const Index steps = read_ahead ? window_steps_ : 1;
+    if (step / steps != window_) {
+      list_rows(step / steps, steps);
+      if (read_ahead) read_listed_rows();
+    }
     picks_.clear();
-    if (window_steps_ > 0) {
-      const auto within = to_size(step % window_steps_);
-      for (Index place = window_starts_[within]; place < window_starts_[within + 1]; ++place) {
-        picks_.push_back({place, window_rows_[to_size(place)] - data_.first_own_row()});
-      }
-    } else {
-      for_each_own_row(
-          step, [&](Index row) { picks_.push_back({row - data_.first_own_row(), row - data_.first_own_row()}); });
+    for (Index i = step_starts_[to_size(step % steps)]; i < step_starts_[to_size(step % steps + 1)]; ++i) {
+      const Index row = rows_[to_size(i)] - data_.first_own_row();
+      picks_.push_back({read_ahead ? i : row, row});
     }
     data_.ranks().together([&] {
-      if (!picks_.empty()) visit({window_steps_ > 0 ? Samples<Scalar>(buffer_) : at_hand_, 0, picks_});
+      if (!picks_.empty()) visit({read_ahead ? Samples<Scalar>(buffer_) : at_hand_, 0, picks_});
     });
   }
 
@@ -93,8 +92,7 @@ class Batches {
 
   // The steps cut one endless sequence of shuffled epochs into equal batches. An epoch shuffles runs of rows, and
   // then the rows within each pool of runs, so that column-major data is read by whole cache lines.
-  template <class Visit>
-  void for_each_own_row(Index step, const Visit& visit) const {
+  void list_own_rows(Index step) {
     constexpr Index run = 16;
     constexpr Index pool = 256 * run;
     const Index rows = data_.rows();
@@ -107,21 +105,24 @@ class Batches {
       for (Index i = position % rows - first; i < size && position < end; ++i, ++position) {
         const Index slot = first + within[i];
         const Index row = rows > pool && slot / run < rows / run ? runs[slot / run] * run + slot % run : slot;
-        if (row >= data_.first_own_row() && row < data_.first_own_row() + data_.own_rows()) visit(row);
+        if (row >= data_.first_own_row() && row < data_.first_own_row() + data_.own_rows()) rows_.push_back(row);
       }
     }
   }
 
-  void read_window(Index window) {
+  void list_rows(Index window, Index steps) {
     window_ = window;
-    window_rows_.clear();
-    window_starts_.assign(1, 0);
-    for (Index step = window * window_steps_; step < (window + 1) * window_steps_; ++step) {
-      for_each_own_row(step, [&](Index row) { window_rows_.push_back(row); });
-      window_starts_.push_back(std::ssize(window_rows_));
+    rows_.clear();
+    step_starts_.assign(1, 0);
+    for (Index step = window * steps; step < (window + 1) * steps; ++step) {
+      list_own_rows(step);
+      step_starts_.push_back(std::ssize(rows_));
     }
-    buffer_.resize(std::ssize(window_rows_), data_.cols());
-    data_.read(window_rows_, {buffer_.data(), data_.cols()}, workers_);
+  }
+
+  void read_listed_rows() {
+    buffer_.resize(std::ssize(rows_), data_.cols());
+    data_.read(rows_, {buffer_.data(), data_.cols()}, workers_);
   }
 
   const Dataset<Scalar>& data_;
@@ -132,8 +133,8 @@ class Batches {
   Matrix<Scalar> buffer_;
   Index window_steps_ = 0;
   Index window_ = -1;
-  std::vector<Index> window_rows_;
-  std::vector<Index> window_starts_;
+  std::vector<Index> rows_;  // of the window's steps
+  std::vector<Index> step_starts_;
   std::vector<typename Batch<Scalar>::Pick> picks_;
 };
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <protovq/core/random.hpp>
-#include <protovq/core/scaling.hpp>
+#include <protovq/learners/itlvq/survey.hpp>
 
 namespace protovq::detail {
 
@@ -26,7 +26,7 @@ class InputNoise {
     // Fitted like the constants of plan.hpp: many features call for more white noise and less of the other.
     const double level = 0.3 * std::pow(neighbour_distance / std::sqrt(std::max(features, 1.0)) / 0.3, 0.65);
     white_ = 0.33 * level * std::pow(features / 16, 0.33);
-    shaped_ = 0.45 * level / std::sqrt(2 * std::max(features / 128, 1.0));
+    shaped_ = 0.45 * level / std::sqrt(2 * std::max(features / widest_table, 1.0));
     for (Scalar& value : normals_) value = static_cast<Scalar>(random.normal());
   }
 

@@ -30,7 +30,7 @@ std::optional<Bulk> bulk_of(const Matrix<Scalar>& rows, Index j) {
   std::vector<double> values;
   for (Index i = 0; i < rows.rows(); ++i) values.push_back(rows(i, j));
   std::vector<double> distinct = values;
-  std::ranges::sort(distinct);
+  std::sort(distinct.begin(), distinct.end());
   distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
   const std::size_t count = distinct.size();
   if (count < 16) return std::nullopt;

@@ -28,8 +28,8 @@ struct ItlvqPlan {
   double regularisation = 0;
   double noise = 0;  ///< the strength of the InputNoise
 
-  /// By how many times the features outnumber 128, or 1. Images and signals want other settings than tables.
-  double excess_width() const { return std::max(relative_width / 8, 1.0); }
+  /// By how many times the features outnumber those of the widest table, or 1.
+  double excess_width() const { return std::max(16 * relative_width / widest_table, 1.0); }
 
   bool uses_adam() const { return options.optimiser == Optimiser::adam; }
   double beta(Index iteration) const { return options.beta.value_or(Schedule()).at(iteration, iterations); }

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include <protovq/core/types.hpp>
+#include <protovq/core/ranked.hpp>
 
 namespace protovq::itlvq {
 
@@ -15,11 +15,11 @@ namespace protovq::itlvq {
 /// `at_most` in all, but none that is `spared`. For the paper's rule the cost is p(w) and the threshold θ/m.
 inline std::vector<Index> cheapest(const Vector<double>& cost, double threshold, Index at_least, Index at_most,
                                    std::span<const Index> spared = {}) {
-  std::vector<std::pair<double, Index>> candidates;
+  std::vector<detail::Ranked> candidates;
   for (Index k = 0; k < cost.size(); ++k) {
     if (std::ranges::find(spared, k) == spared.end()) candidates.emplace_back(cost[k], k);
   }
-  std::ranges::sort(candidates);
+  std::sort(candidates.begin(), candidates.end());
   std::vector<Index> chosen;
   for (const auto& [price, k] : candidates) {
     const Index count = std::ssize(chosen);

@@ -25,8 +25,8 @@ inline std::vector<Index> class_quotas(const ClassSizes& sizes, Index count) {
                ? std::exp2(std::round(std::log2(rows * double(sizes.present.size()) / sizes.total_rows)) / 2) / held
                : -held;
   };
-  std::vector<std::pair<double, Index>> claims;
-  for (const Index j : sizes.present) claims.emplace_back(claim(j), j);
+  std::vector<Ranked> claims;
+  for (const Index j : sizes.present) claims.push_back({claim(j), j});
   std::make_heap(claims.begin(), claims.end());
   for (Index given = 0; given < count; ++given) {
     std::pop_heap(claims.begin(), claims.end());
@@ -55,8 +55,7 @@ template <Real Scalar>
 void start_at_samples(ItlvqState<Scalar>& state, const Dataset<Scalar>& data, const ClassSizes& sizes, Index count,
                       Random& random) {
   const std::vector<Index> quotas = class_quotas(sizes, count);
-  const auto classes_of = [&](Index row, const auto& visit) { data.labels().for_each_class(row, visit); };
-  state.prototypes = state.scaling.scaled(data.fetch(draw_rows(data, quotas, random.bits(), classes_of)));
+  state.prototypes = state.scaling.scaled(draw_rows(data, quotas, data.labels(), random.bits()));
   state.fences.apply(state.prototypes.panel());
   // Among many features every sample lies far from all others, so they start closer to the middle of their class.
   const double shrinkage = std::max(0.0, 1 - std::sqrt(64 / static_cast<double>(data.cols())));

@@ -8,12 +8,14 @@
 #include <span>
 #include <vector>
 
-#include <protovq/core/dataset.hpp>
+#include <protovq/core/draws.hpp>
 #include <protovq/core/feature_statistics.hpp>
-#include <protovq/core/random.hpp>
 #include <protovq/core/scaling.hpp>
 
 namespace protovq::detail {
+
+/// Data with more features than this is taken for images or signals, which want other settings than tables.
+inline constexpr double widest_table = 128;
 
 /// The sizes of the classes, over all ranks.
 struct ClassSizes {
@@ -70,7 +72,7 @@ FeatureScaling<Scalar> standardisation(const std::vector<FeatureStatistics>& fea
     total += deviation / range;
   }
   // In a table, flags must not set a standard by which every normal feature would be shrunk.
-  const double typical = std::min(total > 0 ? weighted / total : 0, features.size() > 128 ? 1 : 0.2);
+  const double typical = std::min(total > 0 ? weighted / total : 0, double(features.size()) > widest_table ? 1 : 0.2);
   Vector<Scalar> centre(std::ssize(features));
   Vector<Scalar> factor(std::ssize(features));
   for (Index j = 0; const auto& [mean, deviation, range] : features) {
@@ -81,104 +83,69 @@ FeatureScaling<Scalar> standardisation(const std::vector<FeatureStatistics>& fea
   return {centre, factor};
 }
 
-/// Draws `quotas[g]` rows for each group g, by weight and without replacement as long as the group has rows left.
-/// `groups_of(row, visit)` calls `visit(g, share)` for the groups of an own row. The rows come group by group.
-template <Real Scalar, class Groups>
-std::vector<Index> draw_rows(const Dataset<Scalar>& data, std::span<const Index> quotas, std::uint64_t key,
-                             const Groups& groups_of) {
-  // Each row waits an exponential time at the rate of its weight, and the earliest are drawn.
-  std::vector<std::vector<std::pair<double, Index>>> earliest(quotas.size());
-  const auto offer = [&](std::size_t group, double time, Index row) {
-    auto& heap = earliest[group];
-    const bool full = std::ssize(heap) == quotas[group];
-    if (full && (heap.empty() || time >= heap.front().first)) return;
-    heap.emplace_back(time, row);
-    std::push_heap(heap.begin(), heap.end());
-    if (!full) return;
-    std::pop_heap(heap.begin(), heap.end());
-    heap.pop_back();
-  };
-  for (Index own = 0; own < data.own_rows(); ++own) {
-    if (data.weights()[own] == 0) continue;
-    const Index row = data.first_own_row() + own;
-    const double time = -std::log(1 - unit_interval(mix(key, static_cast<std::uint64_t>(row)))) / data.weights()[own];
-    groups_of(own, [&](Index group, double share) { offer(to_size(group), time / std::max(share, 1e-100), row); });
-  }
-  std::vector<double> offers;
-  for (std::size_t group = 0; group < earliest.size(); ++group) {
-    for (const auto& [time, row] : std::exchange(earliest[group], {}))
-      offers.insert(offers.end(), {double(group), time, double(row)});
-  }
-  offers = data.ranks().concatenate(offers);
-  for (std::size_t i = 0; i < offers.size(); i += 3) offer(std::size_t(offers[i]), offers[i + 1], Index(offers[i + 2]));
-
-  std::vector<Index> rows;
-  for (std::size_t group = 0; group < earliest.size(); ++group) {
-    std::ranges::sort(earliest[group]);
-    for (Index i = 0; i < quotas[group]; ++i)
-      rows.push_back(earliest[group][to_size(i) % earliest[group].size()].second);
-  }
-  return rows;
-}
-
 /// Up to 256 random rows.
 template <Real Scalar>
 Matrix<Scalar> draw_sample(const Dataset<Scalar>& data, std::uint64_t key) {
-  const Index count = std::min<Index>(256, data.rows());
-  return data.fetch(draw_rows(data, {&count, 1}, key, [](Index, const auto& visit) { visit(0, 1.0); }));
+  return draw_rows(data, std::min<Index>(256, data.rows()), key);
 }
 
-/// The median distance from a probe to the nearest row that differs from it; 0 if all rows are equal. A row that
-/// occurs many times is known well, so its distance is divided by that number.
+/// For each of some probes, the squared distance to the nearest row that differs from it, and how many rows do not.
+template <Real Scalar>
+struct ProbeGaps {
+  static constexpr double far = std::numeric_limits<Scalar>::max();
+
+  std::vector<double> nearest;
+  std::vector<double> copies;
+
+  void add_row(const Scalar* distances) {
+    for (std::size_t probe = 0; probe < nearest.size(); ++probe) {
+      if (distances[probe] >= nearest[probe]) continue;
+      distances[probe] > 0 ? nearest[probe] = distances[probe] : ++copies[probe];
+    }
+  }
+
+  /// The root of the median gap over all ranks. A row that occurs many times is known well, so its gap is divided by
+  /// that number.
+  double median(const Ranks& ranks) {
+    const std::vector<double> all = ranks.concatenate(nearest);
+    ranks.sum(copies);
+    for (std::size_t i = 0; i < all.size(); ++i)
+      nearest[i % nearest.size()] = std::min(nearest[i % nearest.size()], all[i]);
+    for (std::size_t probe = 0; probe < nearest.size(); ++probe) {
+      if (nearest[probe] < far) nearest[probe] /= std::max(copies[probe] * copies[probe], 1.0);
+    }
+    std::sort(nearest.begin(), nearest.end());
+    return nearest[nearest.size() / 2] < far ? std::sqrt(nearest[nearest.size() / 2]) : 0;
+  }
+};
+
+/// The typical distance from a probe to the nearest row that differs from it; 0 if all rows are equal.
 template <Real Scalar>
 double neighbour_distance(const Dataset<Scalar>& data, const FeatureScaling<Scalar>& scaling,
                           const PaddedMatrix<Scalar>& probes, Workers& workers) {
   constexpr Index block = 96;
-  constexpr double far = std::numeric_limits<Scalar>::max();
-  const auto count = to_size(probes.rows());
   PaddedMatrix<Scalar> columns;
   transpose_into(probes.panel(), columns);
-  PerWorker<std::vector<double>> nearest(workers);
-  PerWorker<std::vector<double>> copies(workers);
-  for (int worker = 0; worker < workers.count(); ++worker) {
-    nearest[worker].assign(count, far);
-    copies[worker].assign(count, 0);
-  }
+  ProbeGaps<Scalar> gaps{std::vector<double>(to_size(probes.rows()), ProbeGaps<Scalar>::far),
+                         std::vector<double>(to_size(probes.rows()), 0.0)};
   PerWorker<Scratch> scratches(workers);
+  PerWorker<PaddedMatrix<Scalar>> distances(workers);
   data.for_each_chunk([&](const Samples<Scalar>& x, Index first) {
-    workers.for_each(
-        block_count(x.rows(), block), double(block * probes.rows() * (x.cols() + 20)), [&](Index task, int worker) {
-          scratches[worker].release();
-          const Samples<Scalar> rows = x.middle_rows(task * block, std::min(block, x.rows() - task * block));
-          const Panel<Scalar> distances = scratches[worker].panel<Scalar>(rows.rows(), probes.rows());
-          squared_distances(scaling.scaled(rows, scratches[worker]), columns.panel(), distances);
-          for (Index i = 0; i < rows.rows(); ++i) {
-            if (data.weights()[first + task * block + i] == 0) continue;
-            for (std::size_t probe = 0; probe < count; ++probe) {
-              const double distance = distances(i, Index(probe));
-              if (distance >= nearest[worker][probe]) continue;
-              if (distance > 0) {
-                nearest[worker][probe] = distance;
-              } else {
-                ++copies[worker][probe];
-              }
-            }
-          }
-        });
+    const auto measure = [&](Index task, int worker) {
+      const Samples<Scalar> rows = x.block(task, block);
+      scratches[worker].release();
+      distances[worker].resize(rows.rows(), probes.rows());
+      squared_distances(scaling.scaled(rows, scratches[worker]), columns.panel(), distances[worker].panel());
+    };
+    const auto add = [&](Index task, int worker) {
+      for (Index i = 0; i < distances[worker].rows(); ++i) {
+        if (data.weights()[first + task * block + i] > 0) gaps.add_row(distances[worker].row(i).data());
+      }
+    };
+    workers.for_each_in_order(block_count(x.rows(), block), double(block * probes.rows() * (x.cols() + 20)), measure,
+                              add);
   });
-  std::vector<double> all;
-  for (int worker = 0; worker < workers.count(); ++worker)
-    all.insert(all.end(), nearest[worker].begin(), nearest[worker].end());
-  all = data.ranks().concatenate(all);
-  for (std::size_t i = count; i < all.size(); ++i) all[i % count] = std::min(all[i % count], all[i]);
-  all.resize(count);
-  for (int worker = 1; worker < workers.count(); ++worker)
-    std::ranges::transform(copies[0], copies[worker], copies[0].begin(), std::plus());
-  data.sum(copies[0]);
-  for (std::size_t i = 0; i < count; ++i)
-    all[i] = all[i] < far ? all[i] / std::max(copies[0][i] * copies[0][i], 1.0) : far;
-  std::ranges::sort(all);
-  return all[count / 2] < far ? std::sqrt(all[count / 2]) : 0;
+  return gaps.median(data.ranks());
 }
 
 }  // namespace protovq::detail

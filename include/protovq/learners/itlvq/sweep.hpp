@@ -155,7 +155,7 @@ class Sweep {
   }
 
   void assign(Desk& desk, const ConstPanel<Scalar>& x, const SweepSettings<Scalar>& settings) const {
-    const std::function<void(const Panel<Scalar>&)> to_slopes = [&](const Panel<Scalar>& distances) {
+    const auto to_slopes = [&](const Panel<Scalar>& distances) {
       desk.assignment.emplace(itlvq::assign(read_only(distances), state_.sigma.flat(), settings.beta,
                                             evidence_for(desk, settings), desk.classes, desk.scratch));
       desk.worth = settings.wants_worth ? itlvq::worth<Scalar>(*desk.assignment, desk.weights, desk.scratch)
