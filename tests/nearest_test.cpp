@@ -57,8 +57,17 @@ Index wrong_answers(const Matrix<Scalar>& prototypes, const Matrix<Scalar>& x, H
 
 TEMPLATE_TEST_CASE("Every search agrees with a direct one in double", "[nearest]", float, double) {
   const Hardship hardship = GENERATE(from_range(test::hardships));
-  for (const auto& [features, count] :
-       {std::pair(1, 1), {1, 40}, {3, 17}, {5, 3}, {7, 130}, {16, 2}, {33, 49}, {37, 4}, {70, 200}}) {
+  for (const auto& [features, count] : {std::pair(1, 1),
+                                        {1, 40},
+                                        {3, 17},
+                                        {5, 3},
+                                        {7, 130},
+                                        {16, 2},
+                                        {33, 49},
+                                        {37, 4},
+                                        {70, 200},
+                                        {2, 1100},
+                                        {8, 1030}}) {
     CAPTURE(hardship, features, count);
     const Matrix<TestType> prototypes = test::hard_rows<TestType>(hardship, count, features, 1);
     CHECK(wrong_answers(prototypes, test::hard_rows<TestType>(hardship, 150, features, 2), hardship) == 0);
@@ -80,24 +89,23 @@ TEMPLATE_TEST_CASE("Samples a hair from the middle of two prototypes go to the n
 
 // Counts the cells whose weight or residual differs from that of a fresh assignment, as the prototypes wander and jump.
 template <class Scalar>
-Index wrong_cells(Hardship hardship, Index features) {
-  const Matrix<Scalar> x = test::hard_rows<Scalar>(hardship, 700, features, 4);
+Index wrong_cells(const Matrix<Scalar>& x, Index count) {
   const Dataset<Scalar> data(x);
-  Matrix<Scalar> prototypes = Samples<Scalar>(x).middle_rows(0, 150).copy();
+  Matrix<Scalar> prototypes = Samples<Scalar>(x).middle_rows(0, count).copy();
   Workers workers(1);
   Random random(5);
   detail::Partition<Scalar> cells(data, prototypes, workers);
   Index wrong = 0;
-  for (const double step : {0.3, 0.01, 0.01, 1e-4, 0.0, 0.03}) {
+  for (const double step : {0.3, 0.01, 0.01, 1e-4, 0.0, 1.0, 0.03}) {
     for (Index k = 0; k < prototypes.rows(); ++k) {
       const Index towards = random.below(x.rows());
       const double share = random.below(100) == 0 ? 1 : step * random.uniform();
-      for (Index j = 0; j < features; ++j) prototypes(k, j) += Scalar(share * (x(towards, j) - prototypes(k, j)));
+      for (Index j = 0; j < x.cols(); ++j) prototypes(k, j) += Scalar(share * (x(towards, j) - prototypes(k, j)));
     }
     cells.move_to(prototypes);
     const Codebook<Scalar> book(prototypes);
-    std::vector<double> weights(150);
-    std::vector<double> residuals(150);
+    std::vector<double> weights(detail::to_size(count));
+    std::vector<double> residuals(weights.size());
     for (Index i = 0; const Index k : book.assign(x, 1)) {
       weights[std::size_t(k)] += 1;
       residuals[std::size_t(k)] += double(x(i++, 0)) - prototypes(k, 0);
@@ -118,10 +126,77 @@ TEMPLATE_TEST_CASE("Bounds that follow moving prototypes never hide the nearest"
     const kernels::ScopedIsa isa(level);
     for (const Index features : {2, 7, 17, 140}) {
       CAPTURE(hardship, level, features);
-      CHECK(wrong_cells<TestType>(hardship, features) == 0);
+      CHECK(wrong_cells(test::hard_rows<TestType>(hardship, 700, features, 4), 150) == 0);
     }
   }
 }
+
+TEMPLATE_TEST_CASE("Boxes round moving prototypes never hide the nearest", "[nearest]", float, double) {
+  const Hardship hardship = GENERATE(from_range(test::hardships));
+  CAPTURE(hardship);
+  REQUIRE(detail::SearchPlan::for_many_passes<TestType>(1500, 1100, 3)->grouping == detail::Grouping::boxes);
+  CHECK(wrong_cells(test::hard_rows<TestType>(hardship, 1500, 3, 4), 1100) == 0);
+}
+
+#ifdef PROTOVQ_X86_DISPATCH
+// Rows of 203 features that vary mostly along 9 directions.
+template <class Scalar>
+Matrix<Scalar> flat_rows(Hardship hardship, Index rows) {
+  const Matrix<Scalar> few = test::hard_rows<Scalar>(hardship, rows, 9, 12);
+  Matrix<Scalar> x = test::hard_rows<Scalar>(hardship, rows, 203, 13);
+  for (Index i = 0; i < rows; ++i) {
+    for (Index j = 0; j < x.cols(); ++j) x(i, j) = Scalar(0.875) * few(i, j % 9) + x(i, j) / 8;
+  }
+  return x;
+}
+
+TEMPLATE_TEST_CASE("Two sketches are no farther apart than their rows, on any axes", "[nearest]", float, double) {
+  const Hardship hardship = GENERATE(from_range(test::hardships));
+  Matrix<TestType> x = flat_rows<TestType>(hardship, 100);
+  x.row(1) = x.row(0) * TestType(0.999);  // on one line through the centre, where the bound is tight
+  const AlignedVector<TestType> centre(208);
+  for (const Isa level : levels) {
+    const kernels::ScopedIsa isa(level);
+    for (const Matrix<TestType>& axes :
+         {Matrix<TestType>(x.topRows(15)), Matrix<TestType>(Matrix<TestType>::Zero(15, 203)),
+          Matrix<TestType>(detail::principal_axes(x, 31, 0, 2).axes.template cast<TestType>())}) {
+      const detail::Sketcher<TestType> sketcher(axes);
+      Scratch scratch;
+      const auto codes = detail::encode_rows<TestType>(x, centre.data(), scratch, scratch);
+      const auto coded = sketcher.sketch(codes, x.rows(), scratch, scratch);
+      const Matrix<TestType> sketches = detail::decode_rows(coded, x.rows(), sketcher.features());
+      const auto error = [&](Index i) { return double(coded.sizes.errors[i]) * coded.sizes.scales[i]; };
+      Index too_far = 0;
+      for (Index i = 0; i < x.rows(); ++i) {
+        const auto between_rows = detail::distances_from(&x(i, 0), x, detail::all_ids(x.rows()));
+        const auto between_sketches = detail::distances_from(&sketches(i, 0), sketches, detail::all_ids(x.rows()));
+        for (std::size_t j = 0; j < between_rows.size(); ++j) {
+          too_far += std::sqrt(between_sketches[j]) - error(i) - error(Index(j)) > std::sqrt(between_rows[j]);
+        }
+      }
+      CAPTURE(hardship, level, axes.rows());
+      CHECK(too_far == 0);
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("Sketches of moving prototypes never hide the nearest", "[nearest]", float, double) {
+  const Hardship hardship = GENERATE(from_range(test::hardships));
+  const Matrix<TestType> x = flat_rows<TestType>(hardship, 3400);
+  Workers workers(1);
+  const auto plan = detail::SearchPlan::for_many_passes<TestType>(x.rows(), 300, x.cols());
+  CAPTURE(hardship);
+  const detail::PrototypeIndex<TestType> index(x.topRows(300), *plan, workers, x);
+  REQUIRE((index.sketcher() || hardship == Hardship::tiny));  // there, one row has all the variance
+  const kernels::ScopedIsa isa(levels[std::size_t(hardship) % levels.size()]);
+  CHECK(wrong_cells(x, 300) == 0);
+}
+
+TEST_CASE("Rows without main axes get no sketches", "[nearest]") {
+  const Matrix<float> x = test::hard_rows<float>(Hardship::none, 1000, 208, 14);
+  CHECK(!detail::Sketcher<float>::for_rows(x, AlignedVector<float>(208).data(), 32));
+}
+#endif
 
 TEST_CASE("Distances do not cancel far from the origin", "[nearest]") {
   const Codebook<float> book(column({20000.F, 20001.F}));

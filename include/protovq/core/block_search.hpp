@@ -10,9 +10,10 @@
 #include <limits>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include <protovq/core/prototype_index.hpp>
+#include <protovq/core/close_call.hpp>
 #include <protovq/kernels/bounds.hpp>
 
 namespace protovq::detail {
@@ -25,52 +26,6 @@ struct Drift {
   std::vector<Id> group_of;
 };
 
-/// The nearest prototype by distances in double, among the groups whose lower bounds do not exceed `upper`.
-template <Real Scalar>
-Id decide_close_call(const PrototypeIndex<Scalar>& index, const Scalar* sample, kernels::Rows<const Scalar> lower,
-                     Scalar upper) {
-  Ranked nearest{std::numeric_limits<double>::max(), 0};
-  const auto measure = [&](const Id& id) {
-    double distance = 0;
-    exact_distances<Scalar>({sample, 0}, index.prototypes(), {&id, 1}, &distance);
-    nearest = std::min(nearest, {distance, id});
-  };
-  for (Index group = 0; group < index.groups(); ++group) {
-    if (*lower[group] > upper) continue;
-    if (index.size() <= few_prototypes) {  // narrowing them down would cost more
-      std::ranges::for_each(index.members(group), measure);
-    } else {
-      index.for_each_within(group, sample, upper, measure);
-    }
-  }
-  return static_cast<Id>(nearest.second);
-}
-
-/// The rows of `x`, each in one piece: in place or in the scratch.
-template <Real Scalar>
-kernels::Rows<const Scalar> contiguous_rows(const Samples<Scalar>& x, Scratch& scratch) {
-  if (x.has_contiguous_rows()) return {x.strided().data, x.strided().row_stride};
-  Scalar* copy = scratch.take<Scalar>(x.rows() * x.cols()).data();
-  x.copy_to({copy, x.cols()});
-  return {copy, x.cols()};
-}
-
-/// The two smallest keys of one sample over the groups that were visited.
-template <Real Scalar>
-struct Leaders {
-  Scalar best;
-  Scalar second;
-  Id group;
-
-  static Leaders none() { return {kernels::no_distance<Scalar>, kernels::no_distance<Scalar>, 0}; }
-
-  void admit(Id from_group, Scalar its_best, Scalar its_second) {
-    group += (from_group - group) * Id{its_best < best};  // a branch here could not be predicted
-    second = std::min(std::min(second, its_second), std::max(best, its_best));
-    best = std::min(best, its_best);
-  }
-};
-
 /// A block's labels, bounds and codes. It holds no samples: each call is given the same ones.
 template <Real Scalar>
 class BlockSearch {
@@ -79,8 +34,11 @@ class BlockSearch {
   static Index rows_for(const PrototypeIndex<Scalar>& index, Index rows, const Workers& workers) {
     const Index row_bytes = index.features() * (index.coded() ? 2 : Index{sizeof(Scalar)});
     constexpr Index most = 4032;  // at a power of 2, a sample's bounds would share one cache set
-    const Index for_cache = std::clamp<Index>((1 << 20) / row_bytes, 256, most);
-    return padded(std::min(for_cache, block_count(rows, 2 * Index{workers.count()})));
+    const Index bytes = index.sketcher() ? 3 << 20 : 1 << 20;  // sketches leave few of the rows to be read
+    const Index for_cache = std::clamp<Index>(bytes / row_bytes, 256, most);
+    const Index rounds =
+        block_count(rows, workers.count() * padded(for_cache));  // of equal blocks, one for each worker
+    return padded(block_count(rows, rounds * workers.count()));
   }
 
   /// The nearest prototype of each row.
@@ -89,23 +47,23 @@ class BlockSearch {
   /// No prototype of the group but the row's own is nearer than this.
   Scalar lower_bound(Index group, Index row) const { return lower_[to_size(group * stride() + row)]; }
 
-  /// Searches new rows.
-  void start(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Scratch& scratch) {
-    labels_.resize(to_size(x.rows()));
-    upper_.assign(to_size(padded(x.rows())), 0);
-    lower_.assign(to_size(index.groups() * stride()), 0);
+  /// Searches new rows. What it keeps of them lies in `room`, which may be the scratch.
+  void start(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Scratch& room, Scratch& scratch) {
+    labels_ = room.take<Id>(x.rows());
+    upper_ = room.take<Scalar>(padded(x.rows()));
+    lower_ = room.take<Scalar>(index.groups() * stride());
+    std::fill(std::fill_n(upper_.begin(), x.rows(), kernels::no_distance<Scalar>), upper_.end(), Scalar{0});
+    if (!index.boxed()) std::fill(lower_.begin(), lower_.end(), Scalar{0});
+    if (index.boxed()) index.boxes().bound(x, lower(), scratch);
     for (Index group = 0; group < index.groups(); ++group) {  // the padding never opens
       std::fill(lower()[group] + x.rows(), lower()[group + 1], kernels::no_distance<Scalar>);
     }
-    if (index.coded()) {
-      code_words_.resize(to_size(x.rows() * code_stride<Scalar>(x.cols())));
-      code_sizes_.resize(to_size(3 * x.rows()));
-      codes_ = encode_rows(x, index.centre(), code_words_.data(), code_sizes_.data(), scratch);
-    }
+    if (index.coded()) codes_ = encode_rows(x, index.centre(), room, scratch);
+    if (index.sketcher()) sketches_ = index.sketcher()->sketch(codes_, x.rows(), room, scratch);
     const std::span<Id> open = scratch.take<Id>(x.rows());
     std::iota(open.begin(), open.end(), 0);
-    std::fill_n(upper_.begin(), x.rows(), kernels::no_distance<Scalar>);
-    index.is_simple() ? search_simply(index, x, open, scratch) : search(index, x, open, false, scratch);
+    if (index.is_simple()) return search_simply(index, x, open, scratch);
+    search(index, x, open, index.boxed() ? Groups::likeliest_first : Groups::all, scratch);
   }
 
   /// Searches the same rows again after the prototypes have moved.
@@ -117,28 +75,51 @@ class BlockSearch {
     }
     Scalar* smallest = scratch.take<Scalar>(stride()).data();
     kernels::dispatch<kernels::LowerBounds>(lower(), drift.of_group.data(), index.groups(), smallest);
-    const std::span<const Id> open = open_rows(smallest, scratch.take<Id>(stride()));
+    const std::span<const Id> open =
+        rows_within(smallest, upper_.data(), scratch.take<Id>(stride() + kernels::OpenRows::overshoot));
     // A sample that may have to move is measured against its own prototype too.
     for (const Id row : open) lower()[drift.group_of[to_size(labels_[to_size(row)])]][row] = 0;
-    search(index, x, open, index.groups() > 1, scratch);
+    search(index, x, open, index.groups() > 1 ? Groups::open : Groups::all, scratch);
   }
 
  private:
+  // Which groups a row is measured against.
+  enum class Groups {
+    all,
+    open,             // those whose lower bound does not exceed the row's upper one
+    likeliest_first,  // the same, once the group with the lowest bound has brought the upper one down
+  };
+
+  // Room for the kernel's answers on one group.
+  struct Answers {
+    Answers(Index rows, Scratch& scratch)
+        : best(scratch.take<Scalar>(rows + kernels::strip_width).data()),
+          second(scratch.take<Scalar>(rows + kernels::strip_width).data()),
+          listed(scratch.take<Id>(rows + kernels::OpenRows::overshoot)) {}
+
+    Scalar* best;
+    Scalar* second;
+    std::span<Id> listed;
+  };
+
+  struct Shut {
+    Scalar* bound;
+    Scalar value;
+  };
+
   static Index padded(Index rows) { return block_count(rows, kernels::bounds_padding) * kernels::bounds_padding; }
 
   Index stride() const { return std::ssize(upper_); }
   kernels::Rows<Scalar> lower() { return {lower_.data(), stride()}; }
 
-  std::span<const Id> open_rows(const Scalar* lower_bounds, std::span<Id> room) const {
-    return room.first(
-        to_size(kernels::dispatch<kernels::OpenRows>(lower_bounds, upper_.data(), stride(), room.data())));
+  std::span<const Id> rows_within(const Scalar* bounds, const Scalar* limits, std::span<Id> room) const {
+    return room.first(to_size(kernels::dispatch<kernels::OpenRows>(bounds, limits, stride(), room.data())));
   }
 
   // Leaves the bounds wide open: with few prototypes and features they would cost more than the search.
   void search_simply(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, std::span<const Id> rows,
                      Scratch& scratch) {
-    Scalar* best = scratch.take<Scalar>(stride() + kernels::strip_width).data();
-    Scalar* second = scratch.take<Scalar>(stride() + kernels::strip_width).data();
+    const auto [best, second, unused] = Answers(stride(), scratch);
     kernels::find_best_two<false>(index.metric(x), index.operands(0, rows, best, second));
     const Uncertainty<Scalar> uncertainty = index.uncertainty();
     for (const Id row : rows) {
@@ -159,41 +140,87 @@ class BlockSearch {
   }
 
   // Each measure is finer than the one before it, and gets the rows which that could not settle.
-  void search(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, std::span<const Id> open, bool skip_groups,
+  void search(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, std::span<const Id> open, Groups groups,
               Scratch& scratch) {
+    const Uncertainty<Scalar> plain = index.uncertainty();
     if constexpr (kernels::has_short_codes) {
+      if (index.sketcher()) {
+        raise_bounds(index, index.sketches().metric(sketches_), index.sketches().uncertainty(sketches_, plain),
+                     scratch);
+        groups = Groups::likeliest_first;
+      }
       if (index.coded()) {
-        open = settle(index, index.metric(codes_), index.uncertainty(codes_), open, skip_groups, scratch);
-        skip_groups = true;
+        open = settle(index, index.codes().metric(codes_), index.codes().uncertainty(codes_, plain), open, groups,
+                      scratch);
+        groups = Groups::open;
       }
     }
-    const auto same_for_all = [plain = index.uncertainty()](Id /*row*/) { return plain; };
-    open = settle(index, index.metric(x), same_for_all, open, skip_groups, scratch);
+    open = settle(index, index.metric(x), [plain](Id /*row*/) { return plain; }, open, groups, scratch);
     for (const Id row : open) labels_[to_size(row)] = decide(index, x, row, scratch);
   }
 
-  // Measures the open rows against their open groups, or all groups, and returns the rows that are too close to call.
+  // Raises the open bounds by a measure that falls short of the true distance.
+  template <class Metric, class UncertaintyOf>
+  void raise_bounds(const PrototypeIndex<Scalar>& index, const Metric& metric, const UncertaintyOf uncertainty_of,
+                    Scratch& scratch) {
+    const auto [best, second, listed] = Answers(stride(), scratch);
+    for (Id group = 0; group < index.groups(); ++group) {
+      Scalar* bounds = lower()[group];
+      const std::span<const Id> rows = rows_within(bounds, upper_.data(), listed);
+      kernels::find_best_two<false>(metric, index.operands(group, rows, best, second));
+      for (const Scalar* key = best; const Id row : rows)
+        bounds[row] = std::max(bounds[row], uncertainty_of(row).at_least(*key++));
+    }
+  }
+
+  // Measures the open rows against some groups, and returns the rows that are too close to call.
   template <class Metric, class UncertaintyOf>
   std::span<const Id> settle(const PrototypeIndex<Scalar>& index, const Metric& metric,
-                             const UncertaintyOf uncertainty_of, std::span<const Id> open, bool skip_groups,
+                             const UncertaintyOf uncertainty_of, std::span<const Id> open, Groups groups,
                              Scratch& scratch) {
     if (open.empty()) return open;
     Leaders<Scalar>* leaders = scratch.take<Leaders<Scalar>>(stride()).data();
-    Scalar* best = scratch.take<Scalar>(stride() + kernels::strip_width).data();
-    Scalar* second = scratch.take<Scalar>(stride() + kernels::strip_width).data();
-    const std::span<Id> room = scratch.take<Id>(stride());
     for (const Id row : open) leaders[row] = Leaders<Scalar>::none();
-
-    for (Id group = 0; group < index.groups(); ++group) {
-      Scalar* bounds = lower()[group];
-      const std::span<const Id> rows = skip_groups ? open_rows(bounds, room) : open;
-      kernels::find_best_two<false>(metric, index.operands(group, rows, best, second));
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        leaders[rows[i]].admit(group, best[i], second[i]);
-        bounds[rows[i]] = uncertainty_of(rows[i]).at_least(best[i]);
+    const Answers answers(stride(), scratch);
+    const auto visit_groups_within = [&](const Scalar* limits) {
+      const auto [best, second, listed] = answers;
+      for (Id group = 0; group < index.groups(); ++group) {
+        Scalar* bounds = lower()[group];
+        const std::span<const Id> rows = groups == Groups::all ? open : rows_within(bounds, limits, listed);
+        kernels::find_best_two<false>(metric, index.operands(group, rows, best, second));
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+          leaders[rows[i]].admit(group, best[i], second[i]);
+          bounds[rows[i]] = uncertainty_of(rows[i]).at_least(best[i]);
+        }
       }
-    }
+    };
 
+    // A row's leading group is shut while the others are visited, or its best would become its own runner-up.
+    const std::span<Shut> shut = scratch.take<Shut>(groups == Groups::likeliest_first ? std::ssize(open) : 0);
+    if (!shut.empty()) visit_groups_within(lowest_open_bounds(index.groups(), scratch));
+    for (std::size_t i = 0; i < shut.size(); ++i) {
+      const Id row = open[i];
+      upper_[to_size(row)] = std::min(upper_[to_size(row)], uncertainty_of(row).at_most(leaders[row].best));
+      Scalar* bound = &lower()[leaders[row].group][row];
+      shut[i] = {bound, std::exchange(*bound, kernels::no_distance<Scalar>)};
+    }
+    visit_groups_within(upper_.data());
+    for (const auto& [bound, value] : shut) *bound = value;
+    return conclude(index, leaders, uncertainty_of, open, answers.listed);
+  }
+
+  // Each row's lowest bound, or its upper one if that is lower still.
+  const Scalar* lowest_open_bounds(Index groups, Scratch& scratch) {
+    Scalar* lowest = scratch.take<Scalar>(stride()).data();
+    std::copy(upper_.begin(), upper_.end(), lowest);
+    kernels::dispatch<kernels::LowestBounds>(lower(), groups, lowest);
+    return lowest;
+  }
+
+  // Labels the rows whose leader is certain, and lists the others in `room`.
+  template <class UncertaintyOf>
+  std::span<const Id> conclude(const PrototypeIndex<Scalar>& index, const Leaders<Scalar>* leaders,
+                               const UncertaintyOf uncertainty_of, std::span<const Id> open, std::span<Id> room) {
     std::size_t close_calls = 0;
     for (const Id row : open) {
       const Leaders<Scalar> found = leaders[row];
@@ -210,12 +237,11 @@ class BlockSearch {
     return room.first(close_calls);
   }
 
-  std::vector<Id> labels_;
-  AlignedVector<Scalar> upper_;
-  AlignedVector<Scalar> lower_;
-  AlignedVector<std::int32_t> code_words_;
-  std::vector<Scalar> code_sizes_;
-  kernels::CodedRows<Scalar> codes_{};  // a view of the two above
+  std::span<Id> labels_;
+  std::span<Scalar> upper_;
+  std::span<Scalar> lower_;
+  kernels::CodedRows<Scalar> codes_{};
+  kernels::CodedRows<Scalar> sketches_{};
 };
 
 }  // namespace protovq::detail

@@ -120,7 +120,7 @@ class Dataset {
     wanted.reserve(rows.size());
     for (Index place = 0; const Index row : rows) wanted.emplace_back(row - first_own_row_, place++);
     std::sort(wanted.begin(), wanted.end());
-    for_each_chunk([&](const Samples<Scalar>& x, Index first) {
+    for_each_unchecked_chunk([&](const Samples<Scalar>& x, Index first) {
       const auto begin = std::ranges::lower_bound(wanted, std::pair(first, Index{0}));
       const auto end = std::ranges::lower_bound(wanted, std::pair(first + x.rows(), Index{0}));
       // Column-major data is swept a cache line of the result at a time.
@@ -140,6 +140,9 @@ class Dataset {
                            for (Index j = 0; j < width; ++j) into[j] = from[j * stride];
                          }
                        });
+      for (auto next = begin; source_ && next != end; ++next) {
+        detail::check_values(Samples<Scalar>(to[next->second], 1, cols_, cols_, 1), "X", next->first);
+      }
     });
   }
 

@@ -36,13 +36,6 @@ struct SearchedBlock {
   }
 };
 
-/// One worker's memory for searching blocks.
-template <Real Scalar>
-struct SearchDesk {
-  BlockSearch<Scalar> search;
-  Scratch scratch;
-};
-
 template <Real Scalar>
 using BlockVisitor = std::type_identity_t<Callback<const SearchedBlock<Scalar>&>>;
 
@@ -50,18 +43,19 @@ using BlockVisitor = std::type_identity_t<Callback<const SearchedBlock<Scalar>&>
 /// `first_row` is the number by which an error names x's row 0.
 template <Real Scalar>
 void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Index first_row, Workers& workers,
-                    PerWorker<SearchDesk<Scalar>>& desks, const BlockVisitor<Scalar>& visit) {
+                    PerWorker<Scratch>& scratches, const BlockVisitor<Scalar>& visit) {
   check_width(x, index.features());
   if (x.rows() == 0) return;
   const Index block = BlockSearch<Scalar>::rows_for(index, x.rows(), workers);
   const double cost = static_cast<double>(block) * search_cost(index.size(), index.features());
   workers.for_each(block_count(x.rows(), block), cost, [&](Index task, int worker) {
     const Index first = task * block;
-    const Samples<Scalar> rows = x.middle_rows(first, std::min(block, x.rows() - first));
+    const Samples<Scalar> rows = x.block(task, block);
     check_values(rows, "X", first_row + first);
-    auto& [search, scratch] = desks[worker];
+    Scratch& scratch = scratches[worker];
     scratch.release();
-    search.start(index, rows, scratch);
+    BlockSearch<Scalar> search;
+    search.start(index, rows, scratch, scratch);
     visit({first, rows, index, search, scratch});
   });
 }
@@ -70,8 +64,8 @@ void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& 
 template <Real Scalar>
 void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Workers& workers,
                     const BlockVisitor<Scalar>& visit) {
-  PerWorker<SearchDesk<Scalar>> desks(workers);
-  for_each_block(index, x, 0, workers, desks, visit);
+  PerWorker<Scratch> scratches(workers);
+  for_each_block(index, x, 0, workers, scratches, visit);
 }
 
 /// Calls `visit(squared distance in double, prototype)` for each member of the group.
@@ -142,10 +136,11 @@ class SingleSearch {
   [[gnu::noinline]] SingleSearch(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) : index_(index) {
     lower_ = scratch_.take<Scalar>(index.groups()).data();
     std::fill_n(lower_, index.groups(), Scalar{0});
+    if (index.boxed()) index.boxes().bound_one(x, lower_);
     if constexpr (kernels::has_short_codes) {
       if (index.coded() && x.cols() <= most_coded_features) {
-        const kernels::CodedRows<Scalar> code = encode_rows(x, index.centre(), scratch_);
-        if (settle(index.metric(code), index.uncertainty(code)(0))) return;
+        const kernels::CodedRows<Scalar> code = encode_rows(x, index.centre(), scratch_, scratch_);
+        if (settle(index.codes().metric(code), index.codes().uncertainty(code, index.uncertainty())(0))) return;
       }
     }
     if (settle(index.metric(x), index.uncertainty())) return;
@@ -160,13 +155,18 @@ class SingleSearch {
   template <class Metric>
   bool settle(const Metric& metric, const Uncertainty<Scalar>& uncertainty) {
     auto found = Leaders<Scalar>::none();
-    for (Id group = 0, groups = static_cast<Id>(index_.groups()); group < groups; ++group) {
-      if (lower_[group] > upper_) continue;
+    const auto visit = [&](Id group) {
       const Leaders<Scalar> own = search_group(index_, metric, group);
       found.admit(group, own.best, own.second);
       lower_[group] = uncertainty.at_least(own.best);
+      upper_ = std::min(upper_, uncertainty.at_most(own.best));
+    };
+    const auto groups = static_cast<Id>(index_.groups());
+    const auto likeliest = static_cast<Id>(std::min_element(lower_, lower_ + groups) - lower_);
+    visit(likeliest);
+    for (Id group = 0; group < groups; ++group) {
+      if (lower_[group] <= upper_ && group != likeliest) visit(group);
     }
-    upper_ = std::min(upper_, uncertainty.at_most(found.best));
     nearest_ = index_.prototype_of(found.group, found.best);
     return upper_ < uncertainty.at_least(found.second);
   }

@@ -15,22 +15,6 @@
 
 namespace protovq::detail {
 
-/// The plan for searching the same rows again and again, with as many groups as are worth a bound each, or none if its
-/// bounds and codes would outgrow the data by more than 16 MB.
-template <Real Scalar>
-std::optional<SearchPlan> plan_for_many_passes(Index rows, Index prototypes, Index features) {
-  constexpr Index width = kernels::strip_width;
-  constexpr Index scalar = sizeof(Scalar);
-  const bool coded = prototypes > few_prototypes && SearchPlan::suits_codes<Scalar>(features, 64);
-  const Index code_bytes = coded ? 4 * code_stride<Scalar>(features) + 3 * scalar : 0;
-  const Index most_groups = (features * scalar + (16 << 20) / rows - code_bytes) / scalar;
-  const Index strips_for_memory = block_count(block_count(prototypes, width), std::max<Index>(1, most_groups));
-  const Index strips_for_speed = std::min<Index>(4, block_count(48, (coded ? features / 2 : features) + 2));
-  const Index group_size = width * std::max(strips_for_memory, strips_for_speed);
-  if (group_size > SearchPlan::largest_group) return std::nullopt;
-  return SearchPlan{.coded = coded, .group_size = group_size, .neighbours = true};
-}
-
 /// Each prototype's cell: its weight, and the weighted sum of its residuals x - w, over all ranks. Rows in memory keep
 /// their bounds from pass to pass, and only those that change cells are added again.
 template <Real Scalar>
@@ -40,13 +24,17 @@ class Partition {
   Partition(const Dataset<Scalar>& data, const Matrix<Scalar>& prototypes, Workers& workers)
       : Partition(data, prototypes, workers,
                   data.in_memory() && data.own_rows() > 0
-                      ? plan_for_many_passes<Scalar>(data.own_rows(), prototypes.rows(), prototypes.cols())
+                      ? SearchPlan::for_many_passes<Scalar>(data.own_rows(), prototypes.rows(), prototypes.cols())
                       : std::nullopt) {}
 
   /// Makes a pass with new values of the same prototypes.
   void move_to(const Matrix<Scalar>& prototypes) {
+    const double distortion = std::max(this->distortion(), 0.0);
     if (remembers_) shift(prototypes);
-    index_.move_to(prototypes, workers_);
+    // After a long move the bounds are of no use anyway, and sketches find new ones cheaply if the groups are tight.
+    const bool regroup = index_.sketcher() && mean_drift() > 0.5 * std::sqrt(distortion);
+    if (regroup) std::ranges::fill(drift_.of_group, std::sqrt(kernels::no_distance<Scalar>));
+    index_.move_to(prototypes, regroup, workers_);
     pass();
   }
 
@@ -84,31 +72,36 @@ class Partition {
         workers_(workers),
         remembers_(plan.has_value()),
         index_(prototypes, plan.value_or(SearchPlan::for_one_pass<Scalar>(prototypes.rows(), prototypes.cols())),
-               workers),
+               workers, data.in_memory() ? *data.in_memory() : Samples<Scalar>()),
         own_(prototypes.rows(), prototypes.cols()),
-        desks_(workers) {
+        scratches_(workers),
+        rooms_(workers) {
     if (remembers_ && index_.size() <= few_prototypes && data.cols() >= 16 && !data.in_memory()->has_contiguous_rows())
-      copy_by_rows(*data.in_memory());
+      by_rows_ = copy_by_rows(*data.in_memory());
     pass();
   }
 
   Samples<Scalar> copy_by_rows(const Samples<Scalar>& x) {
     const Index block = kernels::padded<float>(std::clamp<Index>((1 << 18) / x.cols(), 64, 1024));
-    if (by_rows_.rows() < x.rows()) by_rows_.resize(x.rows(), x.cols());
-    workers_.for_each(
-        block_count(x.rows(), block), 50.0 * static_cast<double>(block * x.cols()), [&](Index task, int /*worker*/) {
-          const Index first = task * block;
-          x.middle_rows(first, std::min(block, x.rows() - first)).copy_to({&by_rows_(first, 0), x.cols()});
-        });
-    return Samples<Scalar>(by_rows_).middle_rows(0, x.rows());
+    copy_room_.release();
+    Scalar* copy = copy_room_.take<Scalar>(x.rows() * x.cols()).data();
+    const auto copy_block = [&](Index task, int /*worker*/) {
+      x.block(task, block).copy_to({copy + task * block * x.cols(), x.cols()});
+    };
+    workers_.for_each(block_count(x.rows(), block), 50.0 * static_cast<double>(block * x.cols()), copy_block);
+    return {copy, x.rows(), x.cols(), x.cols(), 1};
   }
 
   const CellSums& totals() const { return all_ ? *all_ : own_; }
 
+  double mean_drift() const {
+    return std::accumulate(drift_.of_prototype.begin(), drift_.of_prototype.end(), 0.0) / double(index_.size());
+  }
+
   void pass() {
     if (!remembers_) own_.clear();
     data_.for_each_unchecked_chunk([&](const Samples<Scalar>& x, Index first) {
-      remembers_ ? follow(by_rows_.size() > 0 ? by_rows_ : x) : add_chunk(x, first);
+      remembers_ ? follow(by_rows_.rows() > 0 ? by_rows_ : x) : add_chunk(x, first);
     });
     if (data_.ranks().count() > 1) data_.sum(all_.emplace(own_).values());
   }
@@ -120,7 +113,7 @@ class Partition {
                                chunk.rows() * chunk.cols() * Index{sizeof(Scalar)} <= (16 << 20);
     const Samples<Scalar> x = worth_copying ? copy_by_rows(chunk) : chunk;
     std::vector<Id> labels(to_size(x.rows()));
-    for_each_block(index_, x, first, workers_, desks_, [&](const SearchedBlock<Scalar>& block) {
+    for_each_block(index_, x, first, workers_, scratches_, [&](const SearchedBlock<Scalar>& block) {
       std::ranges::copy(block.labels(), labels.data() + block.first);
     });
     own_.add(x, prototypes(), workers_, [&](const auto& emit) {
@@ -136,10 +129,10 @@ class Partition {
     workers_.for_each(std::ssize(blocks_), cost, [&](Index task, int worker) {
       Block& block = blocks_[to_size(task)];
       block.first = task * block_rows;
-      const Samples<Scalar> rows = x.middle_rows(block.first, std::min(block_rows, x.rows() - block.first));
-      Scratch& scratch = desks_[worker].scratch;
+      const Samples<Scalar> rows = x.block(task, block_rows);
+      Scratch& scratch = scratches_[worker];
       scratch.release();
-      first_pass ? block.search.start(index_, rows, scratch) : find_moves(block, rows, scratch);
+      first_pass ? block.search.start(index_, rows, rooms_[worker], scratch) : find_moves(block, rows, scratch);
     });
     Index moves = 0;
     for (const Block& block : blocks_) moves += std::ssize(block.moves);
@@ -214,10 +207,12 @@ class Partition {
   PrototypeIndex<Scalar> index_;
   CellSums own_;
   std::optional<CellSums> all_;  // of all ranks, if there are several
-  Matrix<Scalar> by_rows_;       // long rows in one piece: a chunk, or all where no codes stand in for them
+  Scratch copy_room_;
+  Samples<Scalar> by_rows_;  // all rows, if they are long and no codes stand in for them
   Drift<Scalar> drift_;
   std::vector<Block> blocks_;
-  PerWorker<SearchDesk<Scalar>> desks_;
+  PerWorker<Scratch> scratches_;
+  PerWorker<Scratch> rooms_;  // for what the blocks keep
 };
 
 }  // namespace protovq::detail

@@ -17,8 +17,7 @@ struct PrincipalAxes {
 
 /// Subspace iteration. Axes of nearly equal variance stay mixed, which does a start or a picture no harm.
 template <Real Scalar>
-PrincipalAxes principal_axes(const Matrix<Scalar>& x, Index count, std::uint64_t seed) {
-  constexpr int iterations = 30;
+PrincipalAxes principal_axes(const Matrix<Scalar>& x, Index count, std::uint64_t seed, int iterations = 30) {
   PrincipalAxes result{std::vector<double>(to_size(x.cols())), Matrix<double>(count, x.cols())};
   const Vector<double> sums = x.template cast<double>().colwise().sum();
   for (Index j = 0; double& mean : result.mean) mean = sums[j++] / static_cast<double>(x.rows());

@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <memory>
-#include <new>
 #include <span>
 #include <vector>
 
+#include <protovq/core/aligned_memory.hpp>
 #include <protovq/core/types.hpp>
-#include <protovq/kernels/pack.hpp>
 
 namespace protovq {
 
@@ -37,28 +35,6 @@ template <Real Scalar>
 ConstPanel<Scalar> read_only(const Panel<Scalar>& panel) {
   return {panel.data(), panel.rows(), panel.cols(), Eigen::OuterStride<>(panel.outerStride())};
 }
-
-namespace detail {
-
-template <class T>
-struct CacheLineAllocator {
-  using value_type = T;
-  static constexpr std::align_val_t alignment{kernels::widest_bytes};
-
-  CacheLineAllocator() = default;
-  template <class Other>
-  CacheLineAllocator(const CacheLineAllocator<Other>& /*other*/) {}
-
-  T* allocate(std::size_t count) { return static_cast<T*>(::operator new(count * sizeof(T), alignment)); }
-  void deallocate(T* data, std::size_t /*count*/) { ::operator delete(data, alignment); }
-  bool operator==(const CacheLineAllocator&) const = default;
-};
-
-}  // namespace detail
-
-/// A std::vector that starts on a cache line.
-template <class T>
-using AlignedVector = std::vector<T, detail::CacheLineAllocator<T>>;
 
 /// A matrix that owns its padded rows. It starts as zeros.
 template <Real Scalar>
@@ -162,17 +138,21 @@ class Scratch {
 
  private:
   static constexpr std::size_t smallest_slab = 1 << 15;
+  static constexpr std::size_t ample_slab = 1 << 25;
 
   [[gnu::noinline]] void find_room(std::size_t bytes) {
     while (free_.size() < bytes) {
-      if (next_slab_ == slabs_.size()) slabs_.emplace_back(std::max(bytes, smallest_slab));
-      free_ = slabs_[next_slab_++];
+      if (next_slab_ == slabs_.size()) {
+        const std::size_t grown = slabs_.empty() ? smallest_slab : 4 * slabs_.back().bytes().size();
+        slabs_.emplace_back(std::max(bytes, std::min(grown, ample_slab)));
+      }
+      free_ = slabs_[next_slab_++].bytes();
     }
   }
 
   std::span<std::byte> buffer_;
   std::span<std::byte> free_;
-  std::vector<AlignedVector<std::byte>> slabs_;
+  std::vector<detail::Slab> slabs_;
   std::size_t next_slab_ = 0;
 };
 

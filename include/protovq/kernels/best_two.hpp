@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
 #include <protovq/kernels/exact_distances.hpp>
 #include <protovq/kernels/pack_math.hpp>
@@ -124,8 +125,9 @@ struct BestTwo {
     constexpr int height = Single ? 1 : std::min({registers / width, P::size, 8});
     constexpr int chains = Single ? std::max(1, registers / 2 / width) : 1;
     constexpr int rounds = std::countr_zero(unsigned{P::size});
-    const Metric metric = shared_metric;  // copies that the stores cannot alias
-    const BestTwoOperands<Scalar> p = operands;
+    // Copies, which the stores cannot alias. For one sample they would take as long as the search.
+    const std::conditional_t<Single, const Metric&, Metric> metric = shared_metric;
+    const std::conditional_t<Single, const BestTwoOperands<Scalar>&, BestTwoOperands<Scalar>> p = operands;
     const Size ahead = std::min<Size>(metric.steps * Metric::words_at_once, 128);  // the hardware fetches the rest
     for (Size top = 0; top < p.count; top += height) {
       Size rows[height];  // the last tile repeats its last row

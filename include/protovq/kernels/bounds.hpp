@@ -2,6 +2,7 @@
 
 // Upkeep of the lower bounds on the distances from samples to groups of prototypes. A group's bounds form one row.
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -31,20 +32,52 @@ struct LowerBounds {
   }
 };
 
+/// Brings each sample's value in `lowest` down to the lowest of its bounds.
+struct LowestBounds {
+  template <int Bytes, class Scalar>
+  PROTOVQ_INLINE static void run(Rows<Scalar> bounds, Size groups, Scalar* lowest) {
+    using P = Pack<Scalar, Bytes>;
+    for (Size group = 0; group < groups; ++group) {
+      for (Size i = 0; i < bounds.stride; i += P::size)
+        min(P::load(bounds[group] + i), P::load(lowest + i)).store(lowest + i);
+    }
+  }
+};
+
 /// Lists the samples whose lower bound does not exceed their upper one, and returns how many they are.
 struct OpenRows {
+  /// `rows` has room for this many more than all.
+  static constexpr int overshoot = 4;
+
   template <int Bytes, class Scalar>
   PROTOVQ_INLINE static Size run(const Scalar* lower, const Scalar* upper, Size padded_count, std::int32_t* rows) {
+    constexpr Size batch = 16 * bounds_padding;
     Size count = 0;
-    for (Size first = 0; first < padded_count; first += bounds_padding) {
-      std::uint64_t open = open_among_32<Bytes>(lower + first, upper + first) |
-                           open_among_32<Bytes>(lower + first + 32, upper + first + 32) << 32U;
-      for (; open != 0; open &= open - 1) rows[count++] = static_cast<std::int32_t>(first + std::countr_zero(open));
+    for (Size top = 0; top < padded_count; top += batch) {
+      // All flags come first, or each mispredicted branch below would wait for the next ones.
+      std::uint64_t flags[batch / bounds_padding];
+      const Size end = std::min(top + batch, padded_count);
+      for (Size i = top; i < end; i += bounds_padding) {
+        flags[(i - top) / bounds_padding] =
+            open_among_32<Bytes>(lower + i, upper + i) | open_among_32<Bytes>(lower + i + 32, upper + i + 32) << 32U;
+      }
+      for (Size i = top; i < end; i += bounds_padding)
+        count += list(flags[(i - top) / bounds_padding], i, rows + count);
     }
     return count;
   }
 
  private:
+  PROTOVQ_INLINE static int list(std::uint64_t open, Size first, std::int32_t* rows) {
+    const int count = std::popcount(open);
+    do {
+      PROTOVQ_UNROLL for (int i = 0; i < overshoot; ++i, open &= open - 1) {
+        *rows++ = static_cast<std::int32_t>(first + std::countr_zero(open | std::uint64_t{1} << 63U));
+      }
+    } while (open != 0);
+    return count;
+  }
+
   template <int Bytes, class Scalar>
   PROTOVQ_INLINE static std::uint64_t open_among_32(const Scalar* lower, const Scalar* upper) {
     using P = Pack<Scalar, Bytes>;

@@ -92,7 +92,7 @@ template <class Kernel, class... Args>
 /// Calls `Kernel::run<Bytes>(args...)`, compiled for the active instruction set and its vector width.
 /// `run`, and everything it calls with a Pack, must be PROTOVQ_INLINE.
 template <class Kernel, class... Args>
-[[gnu::noinline]] auto dispatch(Args... args) noexcept {
+[[gnu::noinline]] auto dispatch(const Args&... args) noexcept {
 #ifdef PROTOVQ_X86_DISPATCH
   const Isa isa = active_isa().load(std::memory_order_relaxed);
   if (isa == Isa::avx512) return run_avx512<Kernel>(args...);

@@ -38,6 +38,8 @@ struct CodeProducts;
 /// Codes padded rows about a padded centre.
 struct Encode;
 
+struct PairProducts;
+
 #ifdef PROTOVQ_X86_DISPATCH
 inline constexpr bool has_short_codes = true;
 
@@ -107,31 +109,41 @@ struct CodeProducts {
   }
 };
 
-template <bool Single, class Scalar>
-void find_best_two(const CodeProducts<Scalar>& metric, const BestTwoOperands<Scalar>& operands) {
-  // The first processors with AVX-512 lack the instruction above.
-  if (active_isa() == Isa::avx512 && !__builtin_cpu_supports("avx512vnni"))
-    return run_avx2<BestTwo<Single>>(metric, operands);
-  dispatch<BestTwo<Single>>(metric, operands);
+/// The term of a product of codes, a word at a time.
+struct PairProducts {
+  template <class W>
+  PROTOVQ_INLINE static W add(const W& a, const W& b, const W& sum) {
+    W result = sum;
+    W factor = b;
+    add_pair_products(result, a, factor);
+    return result;
+  }
+};
+
+/// `dispatch` for kernels that multiply codes. The first processors with AVX-512 lack the instruction.
+template <class Kernel, class... Args>
+void dispatch_for_codes(const Args&... args) {
+  if (active_isa() == Isa::avx512 && !__builtin_cpu_supports("avx512vnni")) return run_avx2<Kernel>(args...);
+  dispatch<Kernel>(args...);
 }
 
 struct Encode {
   template <int Bytes, class Scalar>
-  PROTOVQ_INLINE static void run(Rows<const Scalar> rows, Size count, const Scalar* centre, Rows<std::int32_t> codes,
-                                 CodeSizes<Scalar> sizes) {
+  PROTOVQ_INLINE static void run(Rows<const Scalar> rows, Size count, Size length, const Scalar* centre,
+                                 Rows<std::int32_t> codes, CodeSizes<Scalar> sizes) {
     using P = Pack<Scalar, Bytes>;
     using Whole = Pack<std::int32_t, P::size * sizeof(std::int32_t)>;
     for (Size i = 0; i < count; ++i) {
       const Scalar* row = rows[i];
-      P squares = P::all(least_distance<Scalar> * static_cast<Scalar>(rows.stride));  // covers what underflows
-      for (Size j = 0; j < rows.stride; j += P::size) {
+      P squares = P::all(least_distance<Scalar> * static_cast<Scalar>(length));  // covers what underflows
+      for (Size j = 0; j < length; j += P::size) {
         squares = SquaredDifference::add(P::load(row + j), P::load(centre + j), squares);
       }
       const Scalar scale = std::sqrt(squares.sum()) / code_length;
       const P inverse = P::all(1 / scale);
       Whole code_squares = Whole::all(0);
       P error_squares = P::all(0);
-      for (Size j = 0; j < rows.stride; j += P::size) {
+      for (Size j = 0; j < length; j += P::size) {
         const P value = (P::load(row + j) - P::load(centre + j)) * inverse;
         // Conversion truncates, which rounds a number that was made positive and raised by a half.
         const Whole code = convert<std::int32_t>(value + P::all(Scalar(32768.5))) - Whole::all(32768);
@@ -149,6 +161,14 @@ struct Encode {
 };
 #else
 inline constexpr bool has_short_codes = false;
+
+template <class Kernel, class... Args>
+void dispatch_for_codes(const Args&... args);
 #endif
+
+template <bool Single, class Scalar>
+void find_best_two(const CodeProducts<Scalar>& metric, const BestTwoOperands<Scalar>& operands) {
+  dispatch_for_codes<BestTwo<Single>>(metric, operands);
+}
 
 }  // namespace protovq::kernels

@@ -126,18 +126,19 @@ class SeedPool {
 /// Greedy k-means++: fills the rows of `prototypes` from `chosen` on, given those before, and returns how many rows are
 /// then filled. That is fewer than all only if every sample already lies on a prototype.
 template <Real Scalar>
-Index add_seeds(const Dataset<Scalar>& data, Matrix<Scalar>& prototypes, Index chosen, Random& random,
+Index add_seeds(const Dataset<Scalar>& data, Matrix<Scalar>& prototypes, Index chosen, Index least_pool, Random& random,
                 Workers& workers) {
   // A pool judges candidates well with 32 rows to a seed. It is read for each seed, so past the cache it gets fewer.
   const Index wanted = prototypes.rows() - chosen;
   const Index rows_in_cache = (24 << 20) / (data.cols() * Index{sizeof(Scalar)} + 100);
-  const Index pool_size = std::max({Index{4096}, std::min(32 * wanted, rows_in_cache), 16 * wanted});
+  const Index pool_size = std::max({least_pool, std::min(32 * wanted, rows_in_cache), 16 * wanted});
   std::vector<double> nearest(to_size(data.own_rows()), std::numeric_limits<double>::max());
+  PerWorker<Scratch> scratches(workers);
   for (Index measured = 0; chosen < prototypes.rows();) {
     const PrototypeIndex<Scalar> added(Samples<Scalar>(prototypes).middle_rows(measured, chosen - measured), workers);
     measured = chosen;
-    data.for_each_chunk([&](const Samples<Scalar>& x, Index first) {
-      for_each_block(added, x, workers, [&](const SearchedBlock<Scalar>& block) {
+    data.for_each_unchecked_chunk([&](const Samples<Scalar>& x, Index first) {
+      for_each_block(added, x, first, workers, scratches, [&](const SearchedBlock<Scalar>& block) {
         for (double* known = nearest.data() + first + block.first; const double distance : block.squared_distances()) {
           *known = std::min(*known, distance);
           ++known;
@@ -169,7 +170,7 @@ Matrix<Scalar> kmeans_plus_plus(const Dataset<Scalar>& data, Index count, std::u
   Random random(seed);
   const Matrix<Scalar> first = random_samples(data, 1, random.bits());
   Matrix<Scalar> prototypes = Samples<Scalar>(first.data(), count, data.cols(), 0, 1).copy();
-  detail::add_seeds(data, prototypes, 1, random, workers);
+  detail::add_seeds(data, prototypes, 1, /*least_pool=*/4096, random, workers);
   return prototypes;
 }
 

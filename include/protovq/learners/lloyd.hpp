@@ -173,7 +173,7 @@ class Lloyd {
     for (Index k = 0; k < prototypes.rows(); ++k) {
       if (cells.weight(k) > 0) std::copy_n(&prototypes(k, 0), prototypes.cols(), &used_first(used++, 0));
     }
-    const Index filled = detail::add_seeds(data, used_first, used, random, workers);
+    const Index filled = detail::add_seeds(data, used_first, used, /*least_pool=*/512, random, workers);
     for (Index k = used; k < filled; ++k) {
       std::copy_n(&used_first(k, 0), prototypes.cols(), &prototypes(empty[detail::to_size(k - used)], 0));
     }

@@ -1,0 +1,82 @@
+#pragma once
+
+// How to search, chosen from the shape of the problem. It changes the speed and never the result.
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include <protovq/core/coded_rows.hpp>
+
+namespace protovq::detail {
+
+/// With no more prototypes than this, a pass takes as long as reading the rows, and codes do not repay their making.
+inline constexpr Index few_prototypes = 4;
+
+/// Which prototypes form a group.
+enum class Grouping {
+  as_given,
+  neighbours,
+  boxes,  ///< those in one box along the axes, whose distance from a sample bounds theirs
+};
+
+struct SearchPlan {
+  /// A key gives up log₂ of this many bits of its distance.
+  static constexpr Index largest_group = 4096;
+
+  bool coded = false;                ///< measure between 16-bit codes
+  Index sketch_features = 0;         ///< the length of the sketches that go before the codes, if the data suits any
+  Index group_size = largest_group;  ///< a multiple of the strip width
+  Grouping grouping = Grouping::as_given;
+
+  /// The fastest plan for samples that are searched once.
+  template <Real Scalar>
+  static SearchPlan for_one_pass(Index prototypes, Index features) {
+    if (suits_boxes(prototypes, features)) {
+      const Index balanced = 32 * std::lround(std::sqrt(prototypes) / 8);
+      return {.group_size = std::min(balanced, largest_group), .grouping = Grouping::boxes};
+    }
+    if (prototypes <= 48 || !suits_codes<Scalar>(features, 128)) {
+      const Index in_first_cache = 24'000 / (features * Index{sizeof(Scalar)}) / 256 * 256;
+      return {.group_size = std::clamp<Index>(in_first_cache, 256, 1024)};
+    }
+    return {.coded = true, .group_size = std::min(largest_group, 64 * block_count(prototypes, 1024))};
+  }
+
+  /// The plan for searching the same rows again and again, with as many groups as are worth a bound each, or none if
+  /// its bounds and codes would outgrow the data by more than 16 MB.
+  template <Real Scalar>
+  static std::optional<SearchPlan> for_many_passes(Index rows, Index prototypes, Index features) {
+    constexpr Index width = kernels::strip_width;
+    constexpr Index scalar = sizeof(Scalar);
+    SearchPlan plan{.coded = prototypes > few_prototypes && suits_codes<Scalar>(features, 64)};
+    plan.grouping = !plan.coded && suits_boxes(prototypes, features) ? Grouping::boxes : Grouping::neighbours;
+    Index free_bytes = features * scalar + (16 << 20) / rows;
+    if (plan.coded) free_bytes -= code_bytes<Scalar>(features);
+    if (plan.coded && suits_sketches(rows, prototypes, features)) {
+      plan.sketch_features = std::min<Index>(64, 16 * block_count(features, 200));
+      free_bytes -= code_bytes<Scalar>(plan.sketch_features);
+    }
+    const Index strips_for_memory =
+        block_count(block_count(prototypes, width), std::max<Index>(1, free_bytes / scalar));
+    const Index strips_for_speed = std::min<Index>(4, block_count(48, (plan.coded ? features / 2 : features) + 2));
+    plan.group_size = width * std::max(strips_for_memory, strips_for_speed);
+    return plan.group_size <= largest_group ? std::optional(plan) : std::nullopt;
+  }
+
+ private:
+  template <Real Scalar>
+  static bool suits_codes(Index features, Index least_row_bytes) {
+    return kernels::has_short_codes && features * Index{sizeof(Scalar)} >= least_row_bytes && features <= 65'536;
+  }
+
+  // Among more features, most boxes lie about as near as the nearest prototype.
+  static bool suits_boxes(Index prototypes, Index features) { return features <= 8 && prototypes >= 1024; }
+
+  // Finding the axes takes as long as searching some thousand rows.
+  static bool suits_sketches(Index rows, Index prototypes, Index features) {
+    return features >= 200 && prototypes >= 96 && rows * prototypes >= 1'000'000;
+  }
+};
+
+}  // namespace protovq::detail
