@@ -61,7 +61,7 @@ int main(int argc, char** argv) try {
     plot.regions(model)
         .points(shown.X, shown.y, 1.2)
         .boundary(bayes, {.name = "Bayes", .colour = vq::svg::ink, .size = 1.5});
-    return plot.prototypes(model.prototypes(), model.labels(), 4.5).picture();
+    return plot.prototypes(model.prototypes(), model.prototype_labels(), 4.5).picture();
   };
   support::save(vq::svg::side_by_side({draw("The labelled map", labelled), draw("After LVQ1", tuned)}), "fruit.svg");
 

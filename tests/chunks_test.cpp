@@ -49,6 +49,14 @@ TEST_CASE("a source that changes or fails between passes ends training with an e
   }
 }
 
+TEST_CASE("a source whose labels show that its rows changed places is an error") {
+  const Blobs blobs;
+  Index first = 0;
+  const Data data([&](const Data::Emit& emit) { emit(blobs.part(first, first + 800, false)); });
+  first = 1;
+  CHECK_THROWS_WITH(vq::Itlvq<double>().fit(data), test::contains("row 299") && test::contains("keep their order"));
+}
+
 TEST_CASE("no learner gathers the chunks into one matrix") {
   constexpr Index chunks = 48;
   const vq::Matrix<double> chunk = test::uniform_rows(1024, 128, 1);  // 1 MiB

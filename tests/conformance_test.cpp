@@ -145,8 +145,8 @@ TEST_CASE("every learner rejects bad input before any work, and says what is wro
   weights[4] = -2;
   CHECK_THAT(refusal(data.X, data.y, {}, weights), contains("-2") && contains("row 4"));
   CHECK_THAT(refusal(data.X, data.y, {}, std::vector<double>(7, 1)), contains("7") && contains("30"));
-  CHECK_THAT(refusal(data.X.topRows(0), std::vector<int>()), contains("0"));
-  CHECK_THAT(refusal(data.X.leftCols(0), data.y), contains("0"));
+  CHECK_THAT(refusal(data.X.topRows(0), std::vector<int>()), contains("0 rows"));
+  CHECK_THAT(refusal(data.X.leftCols(0), data.y), contains("0 columns") || contains("shape is 1x1x0"));
   CHECK_THAT(refusal(data.X, data.y, {.threads = -1}), contains("threads is -1"));
   CHECK_THAT(refusal(data.X, data.y, {.passes = -1}), contains("is -"));
   CHECK_THAT(refusal(data.X, data.y, {.prototypes = -3}), contains("is -3"));

@@ -95,13 +95,17 @@ TEST_CASE("the measures of small maps") {
 }
 
 TEST_CASE("the memory of a map's measures does not grow with the samples") {
-  const Map map(Topology::grid(5, 5), uniform_rows(25, 1, 1));
-  const Matrix x = uniform_rows(600'000, 1, 2);
-  const auto peak = [&](Index rows) {
+  const Map map(Topology::grid(50, 50), uniform_rows(2500, 1, 1));
+  const Matrix x = uniform_rows(2'000'000, 1, 2);
+  const auto bytes = [&](Index rows) {
     const vq::Samples<double> part = vq::Samples<double>(x).middle_rows(0, rows);
-    return test::allocations_of([&] { map.topographic_error(part), map.hits(part); }).largest;
+    return test::allocations_of([&] {
+             map.topographic_error(part, 1), map.hits(part, 1), map.distortion(part, 1),
+                 map.quantization_error(part, 1);
+           })
+        .bytes;
   };
-  CHECK(peak(600'000) == peak(150'000));
+  CHECK(bytes(2'000'000) < bytes(300'000) + 200'000);  // an eighth of a byte for each further row
 }
 
 TEST_CASE("a large grid needs no table of all pairs") {

@@ -28,8 +28,8 @@ Matrix<Scalar> column(std::initializer_list<Scalar> values) {
 
 // The wrong answers of the bulk, the single and the nearest-few search, on every instruction set and storage order.
 template <class Scalar>
-Index wrong_answers(const Matrix<Scalar>& prototypes, const Matrix<Scalar>& x, Hardship hardship) {
-  const Index few = std::min<Index>(3, prototypes.rows());
+Index wrong_answers(const Matrix<Scalar>& prototypes, const Matrix<Scalar>& x, Hardship hardship, Index few = 3) {
+  few = std::min(few, prototypes.rows());
   std::vector<std::vector<detail::Ranked>> ranked;
   for (Index i = 0; i < x.rows(); ++i) ranked.push_back(test::ranked_directly(prototypes, &x(i, 0), few));
   const Matrix<Scalar> transposed = Samples<Scalar>(x).transposed().copy();
@@ -214,6 +214,14 @@ TEST_CASE("A tie goes to the lowest index", "[nearest]") {
   CHECK(Codebook<float>(column({1.F, 5.F, 1000.F})).assign(column({3.F}))[0] == 0);
 }
 
+TEST_CASE("The runner-up is found when the winner of a close call is alone in its group", "[nearest]") {
+  Matrix<float> prototypes(17, 1);
+  std::iota(prototypes.data(), prototypes.data() + 17, 0.F);
+  Matrix<float> x(64, 1);
+  for (Index i = 0; i < x.rows(); ++i) x(i, 0) = 15.5F + float(i) * 0x1p-20F;
+  CHECK(wrong_answers(prototypes, x, Hardship::tied, 2) == 0);
+}
+
 TEST_CASE("Every sample maps to itself past twice the size of blocks and groups", "[nearest]") {
   std::vector<Index> expected(2 * detail::SearchPlan::largest_group + 1);
   std::iota(expected.begin(), expected.end(), 0);
@@ -222,6 +230,14 @@ TEST_CASE("Every sample maps to itself past twice the size of blocks and groups"
   const Codebook<float> book(x);
   CHECK(book.assign(x) == expected);
   CHECK(book.assign_one(std::array{8191.75F}) == 8192);
+  Workers workers(1);
+  for (const bool coded : {false, kernels::has_short_codes}) {  // in groups of the largest size
+    std::vector<Index> found;
+    detail::for_each_block<float>({x, {.coded = coded}, workers}, x, workers, [&](const auto& block) {
+      found.insert(found.end(), block.labels().begin(), block.labels().end());
+    });
+    CHECK((found == expected));
+  }
 }
 
 TEST_CASE("A codebook measures, encodes and decodes", "[nearest]") {

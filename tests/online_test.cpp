@@ -172,8 +172,9 @@ TEST_CASE("labelling by majority") {
   CHECK(vq::label_by_majority(book, column_of({0, 10}), std::vector{7, 3}).predict_one(std::vector{4.0}) == 7);
   const Matrix x = column_of({0, 0, 0, 4, 4, 10});
   const std::vector y{5, 6, 6, 9, 8, 1};
-  CHECK(vq::label_by_majority(book, x, y).labels() == std::vector<Label>{6, 8, 1});
-  CHECK(vq::label_by_majority(book, x, y, std::vector{3, 1, 1, 2, 1, 0}).labels() == std::vector<Label>{5, 9, 9});
+  CHECK(vq::label_by_majority(book, x, y).prototype_labels() == std::vector<Label>{6, 8, 1});
+  CHECK(vq::label_by_majority(book, x, y, std::vector{3, 1, 1, 2, 1, 0}).prototype_labels() ==
+        std::vector<Label>{5, 9, 9});
   CHECK(Lvq({.steps = 1}).fit(x, y, vq::label_by_majority(book, x, y)).report.missing_classes ==
         std::vector<Label>{5, 9});
 }

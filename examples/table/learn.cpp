@@ -52,11 +52,11 @@ Model fit(const vq::Matrix<float>& x, const Data& data, Method method, const Tra
   if (method == Method::lvq) {
     const vq::Lvq1<float> lvq({.prototypes = count, .seed = seed, .threads = threads});
     const vq::LabelledCodebook<float> model = lvq.fit(x, data.y, watched).model;
-    return {.learned = vq::Codebook<float>(model.prototypes()), .prototype_class = model.labels()};
+    return {.learned = vq::Codebook<float>(model.prototypes()), .prototype_class = model.prototype_labels()};
   }
   const auto labelled = [&](const auto& quantizer) {
     Model model{quantizer};
-    if (!data.y.empty()) model.prototype_class = vq::label_by_majority<float>(quantizer, x, data.y).labels();
+    if (!data.y.empty()) model.prototype_class = vq::label_by_majority<float>(quantizer, x, data.y).prototype_labels();
     return model;
   };
   if (method == Method::map) {

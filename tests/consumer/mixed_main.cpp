@@ -4,6 +4,9 @@
 #include <stdexcept>
 #include <string_view>
 
+#include <protovq/core/information.hpp>
+#include <protovq/learners/kohonen.hpp>
+
 #include "mixed.hpp"
 
 // Under -ffast-math the compiler may assume that no float is NaN or infinite, so they enter as bits.
@@ -11,17 +14,22 @@ bool names_row_1(std::uint32_t bits) {
   protovq::Matrix<float> x = protovq::Matrix<float>::Ones(3, 3);
   std::memcpy(&x(1, 0), &bits, sizeof(bits));
   int named = 0;
-  const auto count = [&](const auto& action) {
+  const auto count = [&](const auto& action, std::string_view place = "row 1") {
     try {
       action();
     } catch (const std::invalid_argument& error) {
-      named += std::string_view(error.what()).find("row 1") != std::string_view::npos ? 1 : 0;
+      named += std::string_view(error.what()).find(place) != std::string_view::npos ? 1 : 0;
     }
   };
   count([&] { return protovq::Dataset<float>(x); });
   count([&] { return mixed::make()->map.assign(x); });
   count([&] { return mixed::make()->classifier.predict(x); });
-  return named == 3;
+  count([&] { return protovq::Dataset<double>(x.cast<double>()); });
+  count([&] { return protovq::Dataset<float>(protovq::Matrix<float>::Ones(3, 1), {}, x.col(0)); });
+  count([&] { return protovq::mutual_information(x.cast<double>()); });
+  count([&] { return protovq::Kohonen<float>().stream(mixed::make()->map).learn(x); });
+  count([&] { return mixed::make()->map.assign_one(x.row(1)); }, "column 0");
+  return named == 8;
 }
 
 int main() {

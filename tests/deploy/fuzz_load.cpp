@@ -17,7 +17,7 @@ void use(T object) {
   if constexpr (requires { object.state(); }) {
     const auto model = object.model();
     if constexpr (T::supervised) {
-      object.learn(model.prototypes(), model.labels());
+      object.learn(model.prototypes(), model.prototype_labels());
     } else {
       object.learn(model.prototypes());
     }

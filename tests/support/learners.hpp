@@ -43,11 +43,9 @@ Trained<Scalar> erased(const Result& result) {
     trained.answer = [copy = model](const auto& x, int threads) { return copy.predict(x, threads); };
     trained.answer_one = [copy = model](const auto& x) { return copy.predict_one(x); };
     trained.classes = model.classes();
+    trained.prototype_labels = model.prototype_labels();
     if constexpr (requires { model.class_table(); }) {
-      trained.prototype_labels = model.prototype_labels();
       trained.probabilities = [copy = model](const auto& x) { return copy.predict_proba(x); };
-    } else {
-      trained.prototype_labels = model.labels();
     }
   } else {
     trained.answer = [copy = model](const auto& x, int threads) { return copy.template encode<vq::Label>(x, threads); };

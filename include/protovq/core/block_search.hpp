@@ -6,7 +6,6 @@
 // inequality carries the bounds over, as in Yinyang k-means.
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <numeric>
 #include <span>

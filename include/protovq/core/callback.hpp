@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <memory>
+#include <type_traits>
 
 namespace protovq {
 
@@ -10,8 +11,9 @@ namespace protovq {
 template <class... Arguments>
 class Callback {
  public:
-  template <std::invocable<Arguments...> Callable>
-    requires(!std::same_as<Callable, Callback>)
+  template <class Callable>
+    requires(std::is_class_v<Callable> && std::invocable<const Callable&, Arguments...> &&
+             !std::same_as<Callable, Callback>)
   Callback(const Callable& callable) : callable_(std::addressof(callable)), call_(&call<Callable>) {}
 
   void operator()(Arguments... arguments) const { call_(callable_, arguments...); }

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -60,7 +59,7 @@ class Dataset {
         for (Index i = first; i < own_rows_; ++i) weights.push_back(chunk.weights[i - first]);
       });
       if (!weights.empty()) weights_ = weights;
-      if (labels_.given()) check_length(labels_, own_rows_);
+      if (labels_.given()) labels_.check_size(own_rows_);
     });
     agree();
   }
@@ -107,6 +106,7 @@ class Dataset {
         if (x.rows() == 0) return;
         detail::require(x.cols() == cols_ && first + x.rows() <= own_rows_, "the source first gave ", own_rows_, " x ",
                         cols_, " values, and now at least ", first + x.rows(), " x ", x.cols());
+        check_order(chunk.labels, first);
         visit(x, first);
         first += x.rows();
       });
@@ -146,6 +146,7 @@ class Dataset {
     });
   }
 
+  /// The same on the calling thread.
   void read(std::span<const Index> rows, kernels::Rows<Scalar> to) const {
     Workers alone(1);
     read(rows, to, alone);
@@ -166,12 +167,17 @@ class Dataset {
   void sum(std::span<double> values) const { ranks_.sum(values); }
 
  private:
-  static void check_length(const Labels& y, Index rows) {
-    detail::require(y.size() == rows, "y has ", y.size(), " labels but X has ", rows, " rows");
+  // The labels in memory belong to the rows in their first order.
+  void check_order(const Labels& y, Index first) const {
+    for (Index i = 0; i < std::min(y.size(), labels_.size() - first); ++i) {
+      detail::require(y.value(i) == labels_.value(first + i), "the source first gave the label ",
+                      labels_.value(first + i), " in row ", first + i, ", and now ", y.value(i),
+                      "; its rows must keep their order");
+    }
   }
 
   void admit(const Samples<Scalar>& x, const Labels& y, const Weights& weights) {
-    if (y.given()) check_length(y, x.rows());
+    if (y.given()) y.check_size(x.rows());
     total_weight_ += weights.checked_sum(x.rows(), own_rows_);
     if (x.rows() == 0) return;
     detail::require(x.cols() > 0, "X has ", x.rows(), " rows but 0 columns");
@@ -198,9 +204,7 @@ class Dataset {
     total_weight_ = ranks_.sum(total_weight_);
     detail::require(total_weight_ > 0, "the weights of all ", rows_, " rows are 0");
     largest_magnitude_ = static_cast<Scalar>(std::ranges::max(ranks_.gather(largest_magnitude_)));
-    detail::require(largest_magnitude_ == 0 || largest_magnitude_ >= smallest_range<Scalar>,
-                    "the largest value in X is ", largest_magnitude_, " but the range must reach ",
-                    smallest_range<Scalar>, "; scale X up");
+    detail::check_range(largest_magnitude_, "X");
     if (ranks_.count() > 1) agree_on_classes();
   }
 

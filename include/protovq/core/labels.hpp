@@ -66,6 +66,14 @@ class Labels {
   /// The index in `classes()` of a sample's class; with soft labels, of its likeliest.
   std::int32_t operator[](Index row) const { return indices_[detail::to_size(row)]; }
 
+  /// The caller's own value for that class.
+  Label value(Index row) const { return classes_[detail::to_size((*this)[row])]; }
+
+  /// Rejects labels that are not one for each of `rows` samples.
+  void check_size(Index rows) const {
+    detail::require(size() == rows, "y has ", size(), " labels but X has ", rows, " rows");
+  }
+
   /// p(j|x) of a sample, for the class with index j.
   double probability(Index row, Index j) const {
     return is_soft() ? probabilities_[detail::to_size(row * class_count() + j)] : double((*this)[row] == j);

@@ -44,7 +44,7 @@ using BlockVisitor = std::type_identity_t<Callback<const SearchedBlock<Scalar>&>
 template <Real Scalar>
 void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Index first_row, Workers& workers,
                     PerWorker<Scratch>& scratches, const BlockVisitor<Scalar>& visit) {
-  check_width(x, index.features());
+  check_width(x.cols(), index.features());
   if (x.rows() == 0) return;
   const Index block = BlockSearch<Scalar>::rows_for(index, x.rows(), workers);
   const double cost = static_cast<double>(block) * search_cost(index.size(), index.features());
@@ -110,7 +110,8 @@ void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar
       for (const Ranked& group : groups) scan(group.second);
       for (Index group = 0; group < index.groups(); ++group) {
         const double bound = block.search.lower_bound(group, row);
-        const bool may_hold_nearer = bound <= 0 || bound * bound <= nearest.front().first;
+        const bool may_hold_nearer =
+            std::ssize(nearest) < count || bound <= 0 || bound * bound <= nearest.front().first;
         if (may_hold_nearer && groups.front() < Ranked{bound, group}) scan(group);
       }
       std::sort_heap(nearest.begin(), nearest.end());
@@ -181,7 +182,7 @@ class SingleSearch {
 /// Checks one sample and finds its nearest prototype, without allocating.
 template <Real Scalar>
 Index nearest_one(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) {
-  check_width(x, index.features());
+  check_width(x.cols(), index.features());
   bool plainly_valid = x.cols() <= 16;  // for so few values the general check takes as long as the search
   for (Index j = 0; plainly_valid && j < x.cols(); ++j) {
     plainly_valid = kernels::magnitude_bits(x(0, j)) <= kernels::magnitude_bits(largest_value<Scalar>);

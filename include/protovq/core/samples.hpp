@@ -172,9 +172,15 @@ void check_distributions(const Samples<Scalar>& table, const char* name) {
 }
 
 /// Rejects samples of another width than a model's.
+inline void check_width(Index columns, Index features) {
+  require(columns == features, "X has ", columns, " columns but the prototypes have ", features);
+}
+
+/// Rejects training data whose largest magnitude is too small to compute with.
 template <Real Scalar>
-void check_width(const Samples<Scalar>& x, Index features) {
-  require(x.cols() == features, "X has ", x.cols(), " columns but the prototypes have ", features);
+void check_range(Scalar largest, const char* name) {
+  require(largest == 0 || largest >= smallest_range<Scalar>, "the largest value in ", name, " is ", largest,
+          " but the range must reach ", smallest_range<Scalar>, "; scale X up");
 }
 
 }  // namespace detail

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include <protovq/core/dense.hpp>
 
 namespace protovq {

@@ -36,7 +36,8 @@ struct SearchPlan {
       const Index balanced = 32 * std::lround(std::sqrt(prototypes) / 8);
       return {.group_size = std::min(balanced, largest_group), .grouping = Grouping::boxes};
     }
-    if (prototypes <= 48 || !suits_codes<Scalar>(features, 128)) {
+    // Rows that are searched once repay their codes only over more than three strips.
+    if (prototypes <= 3 * kernels::strip_width || !suits_codes<Scalar>(features, /*least_row_bytes=*/128)) {
       const Index in_first_cache = 24'000 / (features * Index{sizeof(Scalar)}) / 256 * 256;
       return {.group_size = std::clamp<Index>(in_first_cache, 256, 1024)};
     }
@@ -49,7 +50,7 @@ struct SearchPlan {
   static std::optional<SearchPlan> for_many_passes(Index rows, Index prototypes, Index features) {
     constexpr Index width = kernels::strip_width;
     constexpr Index scalar = sizeof(Scalar);
-    SearchPlan plan{.coded = prototypes > few_prototypes && suits_codes<Scalar>(features, 64)};
+    SearchPlan plan{.coded = prototypes > few_prototypes && suits_codes<Scalar>(features, /*least_row_bytes=*/64)};
     plan.grouping = !plan.coded && suits_boxes(prototypes, features) ? Grouping::boxes : Grouping::neighbours;
     Index free_bytes = features * scalar + (16 << 20) / rows;
     if (plan.coded) free_bytes -= code_bytes<Scalar>(features);

@@ -49,6 +49,7 @@ class Sketcher {
       return Samples<Scalar>(&x(first, 0), count, x.cols(), x.rows() / count * row_stride, column_stride).copy();
     };
     constexpr Index probes = 32;
+    constexpr double most_missed = 0.4;  // of the squared length; beyond it, sketches rule out too few groups
     if (x.rows() < 8 * features) return std::nullopt;
     Sketcher sketcher(principal_axes(spaced_rows(4 * features, 0), features - 1, 0, /*iterations=*/2).axes);
     const Matrix<Scalar> sketches = sketcher.sketches_of(spaced_rows(probes, 1), centre);
@@ -58,7 +59,7 @@ class Sketcher {
           std::inner_product(&sketches(i, 0), &sketches(i, 0) + features, &sketches(i, 0), 0.0);
       if (squared_length > 0) missed += std::pow(sketches(i, 0), 2) / squared_length / probes;
     }
-    return missed < 0.4 ? std::optional(std::move(sketcher)) : std::nullopt;
+    return missed < most_missed ? std::optional(std::move(sketcher)) : std::nullopt;
   }
 
   Index features() const { return features_; }
@@ -85,7 +86,7 @@ class Sketcher {
           round(products.data() + i % batch * features_, rows.sizes.squared_norms[i] / scale / scale, code);
       std::memcpy(words + i * features_ / 2, code.data(), code.size_bytes());
       sizes[i] = static_cast<Scalar>(scale * squares * scale);
-      sizes[count + i] = rows.sizes.errors[i] + static_cast<Scalar>(added_error(scale));
+      sizes[count + i] = rows.sizes.errors[i] + added_error();
     }
     return {{words, features_ / 2, 2}, {rows.sizes.scales, sizes, sizes + count}};
   }
@@ -118,10 +119,9 @@ class Sketcher {
     return static_cast<double>(squares);
   }
 
-  // Rounding each value; and the root of what the row's squared norm is off by, in its last bits or by underflow.
-  double added_error(double scale) const {
-    return std::sqrt(static_cast<double>(features_)) / 2 + 5e-4 * kernels::code_length +
-           std::sqrt(double{kernels::least_distance<Scalar>}) / scale;
+  // Rounding each value, and the root of what the last bits of the row's squared norm are off by.
+  Scalar added_error() const {
+    return std::sqrt(static_cast<Scalar>(features_)) / 2 + Scalar(5e-4) * kernels::code_length;
   }
 
   Index features_;

@@ -122,7 +122,7 @@ std::string to_c(const LabelledCodebook<Scalar>& book, const CExportOptions& opt
   auto c = detail::open_c_header(book.prototypes(), options);
   detail::add_classes(c, book.classes(), options.class_names);
   detail::add_assign<Scalar>(c, book, options.bits);
-  const Labels labels(book.labels());
+  const Labels labels(book.prototype_labels());
   c.array(labels.class_count() <= 256 ? "uint8_t @_prototype_class" : "uint32_t @_prototype_class", book.size(),
           [&](Index k) { return std::int64_t{labels[k]}; });
   c.code(detail::c_code::predict_by_nearest);

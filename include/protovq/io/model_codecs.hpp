@@ -24,7 +24,9 @@ struct Codec<Codebook<Scalar>> {
 template <Real Scalar>
 struct Codec<LabelledCodebook<Scalar>> {
   static std::string name() { return detail::name_with<Scalar>("LabelledCodebook"); }
-  static void write(Writer& out, const LabelledCodebook<Scalar>& book) { out.put(book.prototypes(), book.labels()); }
+  static void write(Writer& out, const LabelledCodebook<Scalar>& book) {
+    out.put(book.prototypes(), book.prototype_labels());
+  }
 
   static LabelledCodebook<Scalar> read(Reader& in) {
     const auto prototypes = in.get<Matrix<Scalar>>();

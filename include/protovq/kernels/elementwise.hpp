@@ -2,8 +2,6 @@
 
 // Loops over padded rows that touch each value once.
 
-#include <limits>
-
 #include <protovq/kernels/pack_math.hpp>
 
 namespace protovq::kernels {

@@ -3,7 +3,6 @@
 // One step of online learning. Each prototype lies in one lane of a panel, which holds a cache line for each feature:
 // a pass over the panels then moves and measures all prototypes with no sums across lanes.
 
-#include <cmath>
 #include <limits>
 
 #include <protovq/kernels/pack_math.hpp>

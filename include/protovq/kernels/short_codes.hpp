@@ -135,7 +135,8 @@ struct Encode {
     using Whole = Pack<std::int32_t, P::size * sizeof(std::int32_t)>;
     for (Size i = 0; i < count; ++i) {
       const Scalar* row = rows[i];
-      P squares = P::all(least_distance<Scalar> * static_cast<Scalar>(length));  // covers what underflows
+      // This floor covers what underflows, and keeps the square of the scale a normal number.
+      P squares = P::all(least_distance<Scalar> * code_length * code_length);
       for (Size j = 0; j < length; j += P::size) {
         squares = SquaredDifference::add(P::load(row + j), P::load(centre + j), squares);
       }

@@ -104,7 +104,8 @@ class MapSmoother {
 template <Real Scalar>
 class BatchSom {
  public:
-  using Result = Fit<Map<Scalar>, QuantizerReport>;
+  using Model = Map<Scalar>;
+  using Result = Fit<Model, QuantizerReport>;
 
   explicit BatchSom(Topology topology, const BatchSomOptions& options = {})
       : topology_(std::move(topology)), options_(options) {}
@@ -128,11 +129,11 @@ class BatchSom {
     return fit(data, detail::start_map(topology_, data, options_.start, options_.seed), observer);
   }
 
+  /// The same from a given start.
   Result fit(const Dataset<Scalar>& data, const Codebook<Scalar>& start, const Observer& observer = {}) const {
     check(data.ranks(), start.prototypes());
     detail::check_units(topology_, start.size());
-    detail::require(data.cols() == start.features(), "X has ", data.cols(), " columns but the start has ",
-                    start.features());
+    detail::check_width(data.cols(), start.features());
     const detail::Phases radius = detail::radius_phases(topology_, options_, coarse_share);
     const auto last_epoch = static_cast<double>(options_.epochs - 1);
     Workers workers(options_.threads);

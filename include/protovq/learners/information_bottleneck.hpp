@@ -37,7 +37,8 @@ struct InformationBottleneckReport : Report {
 template <Real Scalar>
 class InformationBottleneck {
  public:
-  using Result = Fit<Bottleneck<Scalar>, InformationBottleneckReport>;
+  using Model = Bottleneck<Scalar>;
+  using Result = Fit<Model, InformationBottleneckReport>;
 
   static constexpr Index most_prototypes = 4096;
 
@@ -55,7 +56,7 @@ class InformationBottleneck {
   /// Starts from the clusters of another model, such as one for a larger β.
   Result fit(const Samples<Scalar>& joint, const Bottleneck<Scalar>& start, const Observer& observer = {}) const {
     const Table table = checked(joint, start.size());
-    detail::check_width(joint, start.prototypes().cols());
+    detail::check_width(joint.cols(), start.prototypes().cols());
     detail::ClusterTable clusters(start.size(), joint.cols());
     for (Index k = 0; const double prior : start.prior()) {
       for (Index j = 0; j < joint.cols(); ++j) clusters[k][j] = prior * start.prototypes()(k, j);
@@ -138,8 +139,7 @@ class InformationBottleneck {
     double uncertainty = 0;  // H(K|X)
     const auto encode_block = [&](Index task, int worker) {
       Part& part = parts[worker];
-      const Samples<Scalar> rows =
-          table.joint.middle_rows(task * block, std::min(block, table.joint.rows() - task * block));
+      const Samples<Scalar> rows = table.joint.block(task, block);
       const double* masses = table.masses.data() + task * block;
       part.scratch.release();
       const Panel<Scalar> encoder = model.encode_block(rows, masses, part.scratch);

@@ -44,6 +44,7 @@ class Itlvq {
     return train(data, nullptr, observer);
   }
 
+  /// The same from a given start.
   Result fit(const Dataset<Scalar>& data, const ItlvqPrototypes<Scalar>& start, const Observer& observer = {}) const {
     return train(data, &start, observer);
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <utility>
 #include <vector>
 
 #include <protovq/core/schedule.hpp>
@@ -75,6 +74,7 @@ class Kohonen {
     return stream(start_for(Dataset<Scalar>(x, {}, weights)));
   }
 
+  /// The same from a given start.
   Stream<Kohonen> stream(const Model& start) const { return {*this, start}; }
 
  private:

@@ -12,6 +12,7 @@
 #include <protovq/core/partition.hpp>
 #include <protovq/core/report.hpp>
 #include <protovq/learners/initialisers.hpp>
+#include <protovq/learners/quantizer_report.hpp>
 #include <protovq/models/codebook.hpp>
 
 namespace protovq {
@@ -33,17 +34,15 @@ struct LloydOptions {
   int threads = 0;
 };
 
-struct LloydReport : Report {
-  double distortion = 0;        ///< of the returned model on the training data
-  Index prototypes_in_use = 0;  ///< those that are nearest to a sample with any weight
-};
+using LloydReport = QuantizerReport;
 
 /// Lloyd's algorithm, or k-means: each prototype moves to the mean of the samples that it is nearest to, and one that
 /// has none is seeded anew.
 template <Real Scalar>
 class Lloyd {
  public:
-  using Result = Fit<Codebook<Scalar>, LloydReport>;
+  using Model = Codebook<Scalar>;
+  using Result = Fit<Model, LloydReport>;
 
   explicit Lloyd(const LloydOptions& options = {}) : options_(options) {}
 
@@ -76,10 +75,10 @@ class Lloyd {
     return *std::move(best);
   }
 
+  /// The same from a given start.
   Result fit(const Dataset<Scalar>& data, const Codebook<Scalar>& start, const Observer& observer = {}) const {
     check(data, start.size(), start.prototypes());
-    detail::require(data.cols() == start.features(), "X has ", data.cols(), " columns but the start has ",
-                    start.features());
+    detail::check_width(data.cols(), start.features());
     Workers workers(options_.threads);
     Random random(options_.seed);
     return run(data, start.prototypes(), observer, random, workers);

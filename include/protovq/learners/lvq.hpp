@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <iterator>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -53,7 +52,7 @@ class LvqRules {
 
   template <class Learner>
   LvqRules(const Learner& learner, const LabelledCodebook<Scalar>& start)
-      : options_(learner.options()), labels_(start.labels()), features_(to_size(start.features())) {
+      : options_(learner.options()), labels_(start.prototype_labels()), features_(to_size(start.features())) {
     check(options_);
     const Scalar* first = start.prototypes().data();
     memory.push_back(0);
@@ -184,6 +183,7 @@ class Lvq1 {
     return stream(start_for(Dataset<Scalar>(x, y, weights)));
   }
 
+  /// The same from a given start.
   Stream<Lvq1> stream(const Model& start) const { return {*this, start}; }
 
  private:
@@ -201,7 +201,7 @@ class Lvq1 {
     const Labels& y = data.labels();
     std::ranges::set_difference(y.classes(), model.classes(), std::back_inserter(report.missing_classes));
     for (Index row = 0; const Label label : model.predict(*data.in_memory(), options_.threads)) {
-      if (label != y.classes()[detail::to_size(y[row])]) report.error_rate += data.weights()[row];
+      if (label != y.value(row)) report.error_rate += data.weights()[row];
       ++row;
     }
     report.error_rate /= data.total_weight();

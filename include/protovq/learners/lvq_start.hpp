@@ -51,7 +51,8 @@ template <Real Scalar>
 LabelledCodebook<Scalar> put_to_vote(const Samples<Scalar>& means, const std::vector<Label>& own,
                                      const Dataset<Scalar>& data, int threads) {
   std::vector<Label> labels =
-      label_by_majority(Codebook<Scalar>(means), *data.in_memory(), data.labels(), data.weights(), threads).labels();
+      label_by_majority(Codebook<Scalar>(means), *data.in_memory(), data.labels(), data.weights(), threads)
+          .prototype_labels();
   bool confirmed = false;
   for (std::size_t k = 0; k < own.size(); ++k) {
     confirmed = confirmed || labels[k] == own[k];

@@ -3,11 +3,9 @@
 // The first prototypes of a map.
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <numbers>
 #include <numeric>
-#include <span>
 #include <vector>
 
 #include <protovq/core/principal_axes.hpp>

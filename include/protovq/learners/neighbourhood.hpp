@@ -1,8 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 
 #include <protovq/core/schedule.hpp>
 #include <protovq/kernels/online.hpp>

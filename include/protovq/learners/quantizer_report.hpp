@@ -9,7 +9,7 @@
 
 namespace protovq {
 
-/// The report of Kohonen, Som and BatchSom.
+/// The report of Lloyd, Kohonen, Som and BatchSom.
 struct QuantizerReport : Report {
   double distortion = 0;        ///< of the returned model on the training data
   Index prototypes_in_use = 0;  ///< those that are nearest to a sample with any weight

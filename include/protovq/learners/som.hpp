@@ -86,6 +86,7 @@ class Som {
     return stream(start_for(Dataset<Scalar>(x, {}, weights)));
   }
 
+  /// The same from a given start.
   Stream<Som> stream(const Codebook<Scalar>& start) const { return {*this, Model(topology_, start.prototypes())}; }
 
  private:

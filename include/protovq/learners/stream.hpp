@@ -12,6 +12,7 @@
 #include <protovq/core/report.hpp>
 #include <protovq/core/sample_order.hpp>
 #include <protovq/core/workers.hpp>
+#include <protovq/kernels/denormals.hpp>
 #include <protovq/learners/quantizer_report.hpp>
 
 namespace protovq {
@@ -91,6 +92,7 @@ class Stream {
   }
 
   const Learner& learner() const { return learner_; }
+  /// What resuming needs besides the learner and the model.
   StreamState state() const { return {step_, rule_.memory}; }
 
   /// A copy of the model as it stands.
@@ -112,10 +114,11 @@ class Stream {
     learn_rows(x, weights, [](Index /*row*/) { return Label{0}; });
   }
 
+  /// The same with labels.
   void learn(const Samples<Scalar>& x, const Labels& y, const Weights& weights = {})
     requires supervised
   {
-    detail::require(y.size() == x.rows(), "y has ", y.size(), " labels but X has ", x.rows(), " rows");
+    y.check_size(x.rows());
     learn_rows(x, weights, [&](Index row) { return label_of(y, row); });
   }
 
@@ -126,6 +129,7 @@ class Stream {
     learn(x);
   }
 
+  /// The same with labels.
   void learn_one(const Sample<Scalar>& x, Label label)
     requires supervised
   {
@@ -140,6 +144,7 @@ class Stream {
     return train(Dataset<Scalar>(x, {}, arguments.weights), count, arguments.observer);
   }
 
+  /// The same with labels.
   bool train(const Samples<Scalar>& x, const Labels& y, Index count, const FitArguments& arguments = {})
     requires supervised
   {
@@ -150,7 +155,7 @@ class Stream {
   bool train(const Dataset<Scalar>& data, Index count, const Observer& observer = {}) {
     detail::require(data.in_memory() != nullptr && data.ranks().count() == 1,
                     "train needs all rows in this process's memory; pass chunks to learn");
-    detail::check_width(*data.in_memory(), prototypes_.features());
+    detail::check_width(data.cols(), prototypes_.features());
     detail::require_within("count", static_cast<double>(count), 0, 1e15);
     if constexpr (supervised) data.require_labels();
 
@@ -166,18 +171,18 @@ class Stream {
   }
 
  private:
-  static Label label_of(const Labels& y, Index row) { return supervised ? y.classes()[detail::to_size(y[row])] : 0; }
+  static Label label_of(const Labels& y, Index row) { return supervised ? y.value(row) : 0; }
 
   template <class LabelOf>
   void learn_rows(const Samples<Scalar>& x, const Weights& weights, const LabelOf& label) {
     weights.checked_sum(x.rows());
     if (x.rows() == 0) return;
-    detail::check_width(x, prototypes_.features());
+    detail::check_width(x.cols(), prototypes_.features());
     const Scalar largest = std::max(largest_magnitude_, detail::check_values(x));
-    detail::require(largest == 0 || largest >= smallest_range<Scalar>, "the largest value in X and the start is ",
-                    largest, " but the range must reach ", smallest_range<Scalar>, "; scale X up");
+    detail::check_range(largest, "X and the start");
     largest_magnitude_ = largest;
 
+    [[maybe_unused]] const kernels::FlushDenormals flush{};
     const bool in_place = x.has_contiguous_rows();
     for (Index first = 0; first < x.rows(); first += block_.rows()) {
       const Index rows = std::min(block_.rows(), x.rows() - first);
@@ -192,6 +197,7 @@ class Stream {
 
   // Returns the sum of the winners' distances.
   double train_shuffled(detail::ShuffledRows<Scalar>& shuffled, const Labels& y, Index count) {
+    [[maybe_unused]] const kernels::FlushDenormals flush{};
     double error = 0;
     std::vector<Label> labels;
     for (const Index end = step_ + count; step_ < end;) {

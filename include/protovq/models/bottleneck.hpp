@@ -50,6 +50,7 @@ class Bottleneck {
   double beta() const { return beta_; }
   Encoding encoding() const { return encoding_; }
   Index size() const { return prototypes_.rows(); }
+  Index features() const { return prototypes_.cols(); }
 
   /// p(k|x), with a row for each row of `joint`. A row of zeros is judged by p(k) alone.
   Matrix<Scalar> encode(const Samples<Scalar>& joint, int threads = 0) const {
@@ -96,17 +97,15 @@ class Bottleneck {
 
   template <class Visit>
   void for_each_row(const Samples<Scalar>& joint, int threads, const Visit& visit) const {
-    detail::check_width(joint, prototypes_.cols());
+    detail::check_width(joint.cols(), prototypes_.cols());
     const std::vector<double> masses = detail::row_masses(joint, "joint");
     Workers workers(threads);
     PerWorker<Scratch> scratch(workers);
     workers.for_each(detail::block_count(joint.rows(), block_rows), block_cost(), [&](Index task, int worker) {
       const Index first = task * block_rows;
-      const Index count = std::min(block_rows, joint.rows() - first);
       scratch[worker].release();
-      const Panel<Scalar> encoder =
-          encode_block(joint.middle_rows(first, count), masses.data() + first, scratch[worker]);
-      for (Index i = 0; i < count; ++i) visit(first + i, detail::output_rows(encoder)[i]);
+      const Panel<Scalar> encoder = encode_block(joint.block(task, block_rows), masses.data() + first, scratch[worker]);
+      for (Index i = 0; i < encoder.rows(); ++i) visit(first + i, detail::output_rows(encoder)[i]);
     });
   }
 

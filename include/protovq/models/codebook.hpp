@@ -40,7 +40,7 @@ class Codebook {
   /// The index of each row's nearest prototype.
   std::vector<Index> assign(const Samples<Scalar>& x, int threads = 0) const { return encode<Index>(x, threads); }
 
-  /// The index of one sample's nearest prototype. Allocates nothing.
+  /// The index of one sample's nearest prototype. Allocates nothing while the temporaries fit a StackScratch.
   Index assign_one(const Sample<Scalar>& x) const { return detail::nearest_one<Scalar>(index_, x); }
 
   /// Each row's `count` nearest prototypes.
@@ -101,6 +101,9 @@ class Codebook {
     return mean_error(x, Weights(), threads, [](double squared_distance) { return std::sqrt(squared_distance); });
   }
 
+ protected:
+  const detail::PrototypeIndex<Scalar>& index() const { return index_; }
+
  private:
   static detail::PrototypeIndex<Scalar> indexed(const Samples<Scalar>& prototypes) {
     detail::require(prototypes.rows() >= 1 && prototypes.rows() <= most_prototypes && prototypes.cols() >= 1,
@@ -117,15 +120,23 @@ class Codebook {
     detail::require(total_weight > 0, "X has ", x.rows(), " rows of total weight 0, which have no mean error");
     // Blocks start at multiples of this whatever the threads, so the order of the sum is fixed.
     constexpr Index run = kernels::bounds_padding;
-    std::vector<double> sums(detail::to_size(detail::block_count(x.rows(), run)));
+    constexpr Index part = 4096 * run;  // keeps the memory the same for any number of rows
+    std::vector<double> sums;
+    double total = 0;
     Workers workers(threads);
-    detail::for_each_block(index_, x, workers, [&](const detail::SearchedBlock<Scalar>& block) {
-      for (Index row = block.first; const double distance : block.squared_distances()) {
-        sums[detail::to_size(row / run)] += weights[row] * error(distance);
-        ++row;
-      }
-    });
-    return std::accumulate(sums.begin(), sums.end(), 0.0) / total_weight;
+    PerWorker<Scratch> scratches(workers);
+    for (Index first = 0; first < x.rows(); first += part) {
+      const Samples<Scalar> rows = x.block(first / part, part);
+      sums.assign(detail::to_size(detail::block_count(rows.rows(), run)), 0);
+      detail::for_each_block(index_, rows, first, workers, scratches, [&](const detail::SearchedBlock<Scalar>& block) {
+        for (Index row = block.first; const double distance : block.squared_distances()) {
+          sums[detail::to_size(row / run)] += weights[first + row] * error(distance);
+          ++row;
+        }
+      });
+      total = std::accumulate(sums.begin(), sums.end(), total);
+    }
+    return total / total_weight;
   }
 
   detail::PrototypeIndex<Scalar> index_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -39,6 +38,7 @@ class ItlvqClassifier {
     Function representation;
   };
 
+  /// Rejects parts that do not fit together.
   explicit ItlvqClassifier(Parts parts) : parts_(std::move(parts)) {
     check_parts();
     scaled_prototypes_ = scaling().scaled(prototypes());
@@ -49,7 +49,12 @@ class ItlvqClassifier {
     parts_.representation.prepare(std::as_const(scaled_prototypes_).panel(), workers);
   }
 
+  /// m x d, in the caller's units.
   const Matrix<Scalar>& prototypes() const { return parts_.prototypes; }
+  /// The number of prototypes.
+  Index size() const { return prototypes().rows(); }
+  Index features() const { return prototypes().cols(); }
+  /// The different labels, in ascending order.
   const std::vector<Label>& classes() const { return parts_.classes; }
   /// p(j|w_k), with a row for each prototype and a column for each class.
   const Matrix<Scalar>& class_table() const { return parts_.class_table; }
@@ -57,6 +62,7 @@ class ItlvqClassifier {
   const Vector<Scalar>& prior() const { return parts_.prior; }
   /// How sharply each prototype's s_k(x) falls with distance.
   const Vector<Scalar>& sigma() const { return parts_.sigma; }
+  /// From the caller's units to those that the representation measures in.
   const FeatureScaling<Scalar>& scaling() const { return parts_.scaling; }
   const Function& representation() const { return parts_.representation; }
 
@@ -80,7 +86,7 @@ class ItlvqClassifier {
 
   /// The likeliest class of one sample. Allocates nothing while the temporaries fit a StackScratch.
   Label predict_one(const Sample<Scalar>& x) const {
-    detail::check_width<Scalar>(x, prototypes().cols());
+    detail::check_width(x.cols(), prototypes().cols());
     StackScratch scratch;
     return likeliest(class_probabilities(represent_block(x, 0, scratch), scratch).data());
   }
@@ -121,7 +127,6 @@ class ItlvqClassifier {
   }
 
  private:
-  Index size() const { return prototypes().rows(); }
   Index class_count() const { return std::ssize(classes()); }
 
   Label likeliest(const Scalar* probabilities) const {
@@ -155,7 +160,7 @@ class ItlvqClassifier {
   // Calls visit(first row, s, scratch) for each block of X.
   template <class Visit>
   void for_each_block(const Samples<Scalar>& x, int threads, const Visit& visit) const {
-    detail::check_width(x, prototypes().cols());
+    detail::check_width(x.cols(), prototypes().cols());
     const RepresentationTraits traits = representation().traits();
     const Index block = std::min<Index>(traits.block_rows, 48);
     const double sample_cost = traits.sample_cost + static_cast<double>(size() * (x.cols() + class_count() + 20));
@@ -165,7 +170,7 @@ class ItlvqClassifier {
       Scratch& scratch = scratches[worker];
       scratch.release();
       const Index first = task * block;
-      visit(first, represent_block(x.middle_rows(first, std::min(block, x.rows() - first)), first, scratch), scratch);
+      visit(first, represent_block(x.block(task, block), first, scratch), scratch);
     });
   }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include <protovq/core/labels.hpp>
@@ -17,11 +16,11 @@ class LabelledCodebook : public Codebook<Scalar> {
       : Codebook<Scalar>(prototypes), classes_(labels.classes()) {
     detail::require(labels.size() == this->size(), "there are ", labels.size(), " labels but ", this->size(),
                     " prototypes");
-    for (Index k = 0; k < labels.size(); ++k) labels_.push_back(classes_[detail::to_size(labels[k])]);
+    for (Index k = 0; k < labels.size(); ++k) labels_.push_back(labels.value(k));
   }
 
   /// The label of each prototype.
-  const std::vector<Label>& labels() const { return labels_; }
+  const std::vector<Label>& prototype_labels() const { return labels_; }
 
   /// The different labels, in ascending order.
   const std::vector<Label>& classes() const { return classes_; }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
+#include <atomic>
+#include <mutex>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -26,8 +28,11 @@ class Map : public Codebook<Scalar> {
   /// How many rows each unit wins.
   std::vector<Index> hits(const Samples<Scalar>& x, int threads = 0) const {
     std::vector<Index> counts(detail::to_size(this->size()));
-    for_each_part(x, [&](const Samples<Scalar>& part) {
-      for (const Index unit : this->assign(part, threads)) ++counts[detail::to_size(unit)];
+    Workers workers(threads);
+    std::mutex mutex;
+    detail::for_each_block(this->index(), x, workers, [&](const detail::SearchedBlock<Scalar>& block) {
+      const std::lock_guard lock(mutex);
+      for (const detail::Id unit : block.labels()) ++counts[detail::to_size(unit)];
     });
     return counts;
   }
@@ -59,26 +64,16 @@ class Map : public Codebook<Scalar> {
   /// The share of rows whose two nearest units are not neighbours; 0 for a map of one unit.
   double topographic_error(const Samples<Scalar>& x, int threads = 0) const {
     detail::require(x.rows() > 0, "X has 0 rows, which have no mean error");
-    Index apart = 0;
-    for_each_part(x, [&](const Samples<Scalar>& part) {
-      if (this->size() == 1) return;
-      const Matrix<Index> units = this->nearest(part, 2, threads).indices;
-      for (Index row = 0; row < units.rows(); ++row) apart += !topology_.adjacent(units(row, 0), units(row, 1));
-    });
+    Workers workers(threads);
+    std::atomic<Index> apart = 0;
+    const auto count_apart = [&](Index /*row*/, std::span<const detail::Ranked> units) {
+      if (units.size() == 2 && !topology_.adjacent(units[0].second, units[1].second)) ++apart;
+    };
+    detail::for_each_nearest_few(this->prototypes(), x, std::min<Index>(2, this->size()), workers, count_apart);
     return static_cast<double>(apart) / static_cast<double>(x.rows());
   }
 
  private:
-  // Keeps the memory of a measure the same for any number of rows.
-  template <class Visit>
-  void for_each_part(const Samples<Scalar>& x, const Visit& visit) const {
-    constexpr Index rows = 1 << 17;
-    detail::check_width(x, this->features());
-    if (x.rows() > rows || this->size() == 1) detail::check_values(x);  // a part does not know its rows' numbers
-    for (Index first = 0; first < x.rows(); first += rows)
-      visit(x.middle_rows(first, std::min(rows, x.rows() - first)));
-  }
-
   Topology topology_;
 };
 

@@ -46,7 +46,7 @@ Matrix<Scalar> leading_metric_axes(const LearnedMetric<Scalar>& metric) {
 template <Real Scalar>
 Matrix<Scalar> project(const ItlvqClassifier<Scalar, LearnedMetric<Scalar>>& model,
                        const detail::AnyLayout<Scalar>& x) {
-  detail::check_width(x, model.prototypes().cols());
+  detail::check_width(x.cols(), model.prototypes().cols());
   detail::check_values(x);
   const Matrix<Scalar> axes = detail::leading_metric_axes(model.representation());
   constexpr Index block = 256;

@@ -30,7 +30,7 @@ enum class ItlvqStart {
   random,         ///< normally distributed around the data's mean, with no class
 };
 
-/// Whatever is 0 or unset is derived from the training data.
+/// Sizes that are 0, and values that are unset, are derived from the training data.
 struct ItlvqOptions {
   Index max_prototypes = 0;    ///< the budget; 0 lets training choose the size
   Index start_prototypes = 0;  ///< the size before pruning

@@ -3,7 +3,6 @@
 // Which prototypes go, and the rule that every class keeps one.
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 #include <vector>
 
