@@ -13,6 +13,8 @@ import statistics
 import subprocess
 import sys
 
+from scipy import stats
+
 from harness import Program
 
 HERE = pathlib.Path(__file__).resolve().parent
@@ -46,24 +48,32 @@ def build(source):
     return executable
 
 
+def is_worse(ours, theirs, row):
+    """Compares the values that one error took in the repeats."""
+    if statistics.mean(ours) <= statistics.mean(theirs) * (1 + row.slack):
+        return False
+    return not (row.seeded and stats.ttest_rel(ours, theirs, alternative="greater").pvalue > 0.01)
+
+
 def measure(row, repeats, with_peers):
     """Runs the sides in turn, so that a drift of the machine hits all alike, and keeps each side's median time."""
     sides = {OURS: row.ours} | (row.peers if with_peers else {})
     runs = {side: [] for side in sides}
-    for _ in range(repeats):
+    for repeat in range(repeats):
         for side, run in sides.items():
-            runs[side].append(run())
+            runs[side].append(run(repeat) if row.seeded else run())
     seconds = {side: statistics.median(run.seconds for run in runs[side]) for side in sides}
-    errors = {side: row.errors(runs[side][-1].value) for side in sides} if row.errors else {}
+    series = {}
+    for side in sides if row.errors else ():
+        each = [row.errors(run.value) for run in (runs[side] if row.seeded else runs[side][-1:])]
+        series[side] = {name: [float(errors[name]) for errors in each] for name in each[0]}
+    errors = {side: {name: statistics.mean(values) for name, values in series[side].items()} for side in series}
     peers = [side for side in sides if side != OURS]
     targets = row.target if isinstance(row.target, dict) else dict.fromkeys(peers, row.target)
     judges = [peer for peer in peers if errors and (peer in row.judges or not row.judges)]
     faults = [f"below {targets[peer]:g}x {peer}" for peer in peers if seconds[peer] < targets[peer] * seconds[OURS]]
     faults += [
-        f"{name} above {peer}'s"
-        for peer in judges
-        for name, error in errors[peer].items()
-        if not errors[OURS][name] <= error * (1 + row.slack)
+        f"{name} above {peer}'s" for peer in judges for name in errors[peer] if is_worse(series[OURS][name], series[peer][name], row)
     ]
     megabytes = runs[OURS][-1].megabytes
     if row.megabytes is not None and megabytes > row.megabytes:
@@ -74,6 +84,7 @@ def measure(row, repeats, with_peers):
         "speedup": min(seconds[peer] for peer in peers) / seconds[OURS] if peers else None,
         "megabytes": megabytes,
         "errors": errors,
+        "series": series,
         "faults": faults,
     }
 

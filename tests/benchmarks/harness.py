@@ -38,6 +38,9 @@ class Row:
     # Our errors may exceed those of the peers in `judges` (all, if empty) by this fraction.
     slack: float = 0
     judges: tuple[str, ...] = ()
+    # Errors that vary by chance. Both sides then take the repeat's number as their seed, and our errors may exceed a
+    # peer's by no more than a paired t-test at the 1% level puts down to chance.
+    seeded: bool = False
     # The most memory that our side may take beyond its input.
     megabytes: float | None = None
 

@@ -52,7 +52,7 @@ def with_superkmeans(samples, start, iterations):
 PEERS = {"scikit-learn": with_sklearn, "faiss": with_faiss, "SuperKMeans": with_superkmeans}
 
 
-def row(ours, name, data, k, iterations=20, target=2, peers=PEERS, job="fit", threads=0):
+def row(ours, name, data, k, iterations=20, target=2, peers=PEERS, job="fit", threads=0, judge="scikit-learn"):
     """Fits from k random rows of `data()`, in its scalar type and storage order."""
 
     def side(fit):
@@ -67,7 +67,7 @@ def row(ours, name, data, k, iterations=20, target=2, peers=PEERS, job="fit", th
 
     return Row(
         name, side(with_protovq), {peer: side(fit) for peer, fit in peers.items()}, target,
-        errors=lambda prototypes: distortion(data(), prototypes), slack=0.001, judges=("scikit-learn",),
+        errors=lambda prototypes: distortion(data(), prototypes), slack=0.001, judges=(judge,),
     )
 
 

@@ -30,6 +30,14 @@ def samples(count, features, clusters, scalar, order):
     return workloads.synthetic(count, features, clusters).astype(scalar, order=order)
 
 
+# Where prototypes crowd, scikit-learn's rounding in float empties cells and sends it down another path.
+JUDGE = "scikit-learn in double"
+
+
+def in_double(samples, start, iterations):
+    return lloyd.with_sklearn(samples.astype("float64", copy=False), start.astype("float64"), iterations)
+
+
 def rows(ours):
     for number, (count, features, k) in enumerate(SHAPES):
         iterations = 10 if count * k < 100_000_000 else 3
@@ -44,7 +52,8 @@ def rows(ours):
                 """Only scikit-learn computes in double."""
                 return peers if scalar == "float32" else {"scikit-learn": peers["scikit-learn"]}
 
-            yield lloyd.row(ours, f"fit, {name}", data, k, iterations, 1, able(lloyd.PEERS), "fit", threads)
+            fitters = (lloyd.PEERS if scalar == "float32" else {}) | {JUDGE: in_double}
+            yield lloyd.row(ours, f"fit, {name}", data, k, iterations, 1, fitters, "fit", threads, JUDGE)
             yield lloyd_assign.bulk_row(ours, f"assign, {name}", data, k, 1, able(lloyd_assign.PEERS), threads)
             if number % 3 == 0 and scalar == "float32":
-                yield lloyd.row(ours, f"chunks, {name}", data, k, iterations, 1, lloyd.PEERS, "fit_chunks", threads)
+                yield lloyd.row(ours, f"chunks, {name}", data, k, iterations, 1, fitters, "fit_chunks", threads, JUDGE)

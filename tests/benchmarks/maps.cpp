@@ -14,12 +14,13 @@ namespace vq = protovq;
 int main(int argc, char** argv) {
   const bench::Job job(argc, argv);
   const auto x = job.matrix("samples");
+  const auto seed = job.number<std::uint64_t>("seed");
   const auto fit = [&](const auto& learner, const auto&... more) {
     job.output("prototypes", job.time([&] { return learner.fit(x, more...); }).model.prototypes());
   };
 
   if (job.name() == "lvq1") {
-    fit(vq::Lvq1<float>({.steps = job.number("steps"), .learning_rate = vq::Schedule::linear(0.03, 0)}),
+    fit(vq::Lvq1<float>({.steps = job.number("steps"), .learning_rate = vq::Schedule::linear(0.03, 0), .seed = seed}),
         job.labels("labels"), vq::LabelledCodebook<float>(job.matrix("start"), job.labels("start_labels")));
     return 0;
   }
@@ -27,7 +28,6 @@ int main(int argc, char** argv) {
   const int side = job.number("side");
   const bool online = job.name().starts_with("online");
   if (job.name().ends_with("defaults")) {
-    const auto seed = job.number<std::uint64_t>("seed");
     const vq::Topology grid = vq::Topology::grid(side, side);
     online ? fit(vq::Som<float>(grid, {.seed = seed})) : fit(vq::BatchSom<float>(grid, {.seed = seed}));
     return 0;
@@ -41,7 +41,8 @@ int main(int argc, char** argv) {
                                : vq::Schedule::linear(std::numbers::sqrt2 * job.number("width"), std::numbers::sqrt2);
   if (online) {
     const auto rate = bubble ? vq::Schedule::linear(0.05, 0.01) : vq::Schedule::linear(0.1, 0);
-    fit(vq::Som<float>(vq::Topology::hexagonal(side, side), {length, rate, radius, shape, vq::UnitDistance::euclidean}),
+    fit(vq::Som<float>(vq::Topology::hexagonal(side, side),
+                       {length, rate, radius, shape, vq::UnitDistance::euclidean, {}, seed}),
         start);
   } else {
     // R's last epoch stops one step short of the last radius, and its bubble on a square grid is a square.

@@ -19,9 +19,7 @@ from harness import Row, Run, timed
 SIDE = 20
 EPOCHS = 10
 WIDTH = 6  # The first standard deviation of a Gaussian neighbourhood; the last is 1.
-# The first radius of a bubble, which falls to 0. One that covers the whole map makes a batch map's inner prototypes
-# equal, and R does not give such ties to the lowest index.
-RADIUS = 9
+RADIUS = 12  # The first radius of a bubble, which falls to 0. It is about R's default for this map.
 
 
 def patches():
@@ -66,14 +64,14 @@ def with_r(job, samples, side=SIDE, seed=0, **inputs):
     return Run(result[0], result[1:].reshape(-1, samples.shape[1]))
 
 
-def online_with_r(samples, start, steps):
-    run = with_r("online", samples, start=mirrored(start), epochs=steps // len(samples), radius=[RADIUS, 0])
+def online_with_r(samples, start, steps, seed):
+    run = with_r("online", samples, seed=seed, start=mirrored(start), epochs=steps // len(samples), radius=[RADIUS, 0])
     return Run(run.seconds, mirrored(run.value))
 
 
-def online_with_minisom(samples, start, steps):
+def online_with_minisom(samples, start, steps, seed):
     som = minisom.MiniSom(
-        SIDE, SIDE, samples.shape[1], WIDTH, 0.1, "linear_decay_to_zero", topology="hexagonal", random_seed=0,
+        SIDE, SIDE, samples.shape[1], WIDTH, 0.1, "linear_decay_to_zero", topology="hexagonal", random_seed=seed,
         sigma_decay_function="linear_decay_to_one",
     )
     by_column = som.get_weights()
@@ -82,31 +80,32 @@ def online_with_minisom(samples, start, steps):
     return Run(run.seconds, mirrored(by_column.swapaxes(0, 1)))
 
 
-def batch_with_r(samples, start, epochs):
-    return with_r("batch", samples, start=start, epochs=epochs, radius=[RADIUS, 0])
+def batch_with_r(samples, start, epochs, seed):
+    return with_r("batch", samples, seed=seed, start=start, epochs=epochs, radius=[RADIUS, 0])
 
 
-def batch_with_somoclu(samples, start, epochs):
+def batch_with_somoclu(samples, start, epochs, seed):
     som = somoclu.Somoclu(SIDE, SIDE, initialcodebook=start.copy(), compactsupport=False, std_coeff=1.0)
     return timed(lambda: (som.train(samples, epochs, radius0=WIDTH, radiusN=1), som.codebook)[1])
 
 
-def batch_with_xpysom(samples, start, epochs):
+def batch_with_xpysom(samples, start, epochs, seed):
     som = xpysom.XPySom(SIDE, SIDE, samples.shape[1], WIDTH, 1, decay_function="linear", std_coeff=1.0, xp=np)
     som.get_weights()[:] = start.reshape(SIDE, SIDE, -1)
     return timed(lambda: (som.train(samples, epochs), som.get_weights())[1])
 
 
-def map_row(ours, name, job, data, length, peers, target, slack):
+def map_row(ours, name, job, data, length, peers, target):
     def side(fit):
-        return lambda: fit(data(), workloads.random_rows(data(), SIDE**2), length)
+        return lambda seed: fit(data(), workloads.random_rows(data(), SIDE**2, seed), length, seed)
 
-    def with_protovq(samples, start, length):
-        return ours(job, "prototypes", samples=samples, start=start, length=length, side=SIDE, width=WIDTH, radius=RADIUS)
+    def with_protovq(samples, start, length, seed):
+        settings = dict(length=length, side=SIDE, width=WIDTH, radius=RADIUS, seed=seed)
+        return ours(job, "prototypes", samples=samples, start=start, **settings)
 
     return Row(
         name, side(with_protovq), {peer: side(fit) for peer, fit in peers.items()}, target,
-        errors=lambda prototypes: map_errors(data(), prototypes, hexagonal=job.startswith("online")), slack=slack,
+        errors=lambda prototypes: map_errors(data(), prototypes, hexagonal=job.startswith("online")), seeded=True,
     )
 
 
@@ -121,23 +120,21 @@ def lvq_row(ours):
         return {"test error": np.mean(inputs()["start_labels"][two_nearest(samples, prototypes)[0]] != labels)}
 
     return Row(
-        "LVQ1, Letter, 520 prototypes, 500,000 steps", lambda: ours("lvq1", "prototypes", **inputs()),
-        {"R class": lambda: with_r("lvq1", **inputs())}, 15, errors, slack=0.05,
+        "LVQ1, Letter, 520 prototypes, 500,000 steps", lambda seed: ours("lvq1", "prototypes", seed=seed, **inputs()),
+        {"R class": lambda seed: with_r("lvq1", seed=seed, **inputs())}, 15, errors, seeded=True,
     )
 
 
 def rows(ours):
-    # Online learners draw the samples in orders of their own, so their errors differ by chance. Batch maps differ by
-    # rounding and by how ties fall.
     for name, data, steps in ("100,000 x 16 patches", patches, 500_000), ("10,000 MNIST images", images, 20_000):
         online, batch = f"{name}, {steps:,} steps", f"{name}, {EPOCHS} epochs"
-        yield map_row(ours, f"Som, bubble, {online}", "online bubble", data, steps, {"R kohonen": online_with_r}, 15, 0.05)
+        yield map_row(ours, f"Som, bubble, {online}", "online bubble", data, steps, {"R kohonen": online_with_r}, 15)
         yield map_row(
-            ours, f"Som, Gaussian, {online}", "online gaussian", data, steps, {"MiniSom": online_with_minisom}, 15, 0.05
+            ours, f"Som, Gaussian, {online}", "online gaussian", data, steps, {"MiniSom": online_with_minisom}, 15
         )
-        yield map_row(ours, f"BatchSom, bubble, {batch}", "batch bubble", data, EPOCHS, {"R kohonen": batch_with_r}, 15, 0.01)
+        yield map_row(ours, f"BatchSom, bubble, {batch}", "batch bubble", data, EPOCHS, {"R kohonen": batch_with_r}, 15)
         yield map_row(
             ours, f"BatchSom, Gaussian, {batch}", "batch gaussian", data, EPOCHS,
-            {"Somoclu": batch_with_somoclu, "XPySom": batch_with_xpysom}, {"Somoclu": 15, "XPySom": 3}, 0.01,
+            {"Somoclu": batch_with_somoclu, "XPySom": batch_with_xpysom}, {"Somoclu": 15, "XPySom": 3},
         )
     yield lvq_row(ours)
