@@ -192,6 +192,15 @@ TEMPLATE_TEST_CASE("Sketches of moving prototypes never hide the nearest", "[nea
   CHECK(wrong_cells(x, 300) == 0);
 }
 
+TEMPLATE_TEST_CASE("A codebook with sketches agrees with a direct search", "[nearest]", float, double) {
+  const Hardship hardship = GENERATE(from_range(test::hardships));
+  const Matrix<TestType> x = flat_rows<TestType>(hardship, 600);
+  Workers workers(1);
+  CAPTURE(hardship);
+  REQUIRE((detail::PrototypeIndex<TestType>(x.topRows(513), workers).sketcher() || hardship == Hardship::tiny));
+  CHECK(wrong_answers<TestType>(x.topRows(513), x.bottomRows(100), hardship) == 0);
+}
+
 TEST_CASE("Rows without main axes get no sketches", "[nearest]") {
   const Matrix<float> x = test::hard_rows<float>(Hardship::none, 1000, 208, 14);
   CHECK(!detail::Sketcher<float>::for_rows(x, AlignedVector<float>(208).data(), 32));
@@ -282,6 +291,7 @@ TEST_CASE("A codebook rejects bad input by name", "[nearest]") {
   const Codebook<float> book(test::uniform_rows<float>(300, 1, 11));
   CHECK_THROWS_WITH(book.assign(column({1.F, nan, 3.F})), contains("row 1"));
   CHECK_THROWS_WITH(book.assign_one(std::array{std::numeric_limits<float>::infinity()}), contains("inf"));
+  CHECK_THROWS_WITH(Codebook<float>(column({0.F, 1e15F})).assign_one(std::array{1.001e15F}), contains("range"));
   CHECK_THROWS_WITH(book.assign(Matrix<float>::Zero(4, 2)), contains("2 columns") && contains("have 1"));
   CHECK_THROWS_WITH(book.nearest(column({1.F}), 301), contains("301") && contains("300"));
   CHECK_THROWS_WITH(book.encode<std::uint8_t>(column({1.F})), contains("255") && contains("300"));

@@ -1,4 +1,4 @@
-// Our side of itlvq.py and itlvq_accuracy.py.
+// Our side of itlvq.py, itlvq_sweep.py and accuracy.py.
 #include <protovq/learners/itlvq.hpp>
 #include <protovq/representations/tangent.hpp>
 

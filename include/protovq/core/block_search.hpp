@@ -3,7 +3,7 @@
 // The exact search for a block of samples. Each sample has an upper bound on the distance to its prototype and, for
 // each group, a lower bound on the distances to all others. The kernel visits only the groups that the bounds leave
 // open, and where its answer is too close to call, distances in double decide. When the prototypes move, the triangle
-// inequality carries the bounds over, as in Yinyang k-means.
+// inequality carries the bounds over, as in Yinyang k-means. Sketches or boxes raise them before any search.
 
 #include <algorithm>
 #include <limits>
@@ -35,8 +35,8 @@ class BlockSearch {
     constexpr Index most = 4032;  // at a power of 2, a sample's bounds would share one cache set
     const Index bytes = index.sketcher() ? 3 << 20 : 1 << 20;  // sketches leave few of the rows to be read
     const Index for_cache = std::clamp<Index>(bytes / row_bytes, 256, most);
-    const Index rounds =
-        block_count(rows, workers.count() * padded(for_cache));  // of equal blocks, one for each worker
+    // Each round gives every worker a block of the same size.
+    const Index rounds = block_count(rows, workers.count() * padded(for_cache));
     return padded(block_count(rows, rounds * workers.count()));
   }
 
@@ -52,8 +52,7 @@ class BlockSearch {
     upper_ = room.take<Scalar>(padded(x.rows()));
     lower_ = room.take<Scalar>(index.groups() * stride());
     std::fill(std::fill_n(upper_.begin(), x.rows(), kernels::no_distance<Scalar>), upper_.end(), Scalar{0});
-    if (!index.boxed()) std::fill(lower_.begin(), lower_.end(), Scalar{0});
-    if (index.boxed()) index.boxes().bound(x, lower(), scratch);
+    index.boxed() ? index.boxes().bound(x, lower(), scratch) : std::fill(lower_.begin(), lower_.end(), Scalar{0});
     for (Index group = 0; group < index.groups(); ++group) {  // the padding never opens
       std::fill(lower()[group] + x.rows(), lower()[group + 1], kernels::no_distance<Scalar>);
     }
@@ -101,6 +100,7 @@ class BlockSearch {
     std::span<Id> listed;
   };
 
+  // A bound that is set aside for a while.
   struct Shut {
     Scalar* bound;
     Scalar value;

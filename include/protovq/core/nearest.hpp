@@ -87,6 +87,7 @@ void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar
                           const Visit& visit) {
   SearchPlan plan = SearchPlan::for_one_pass<Scalar>(prototypes.rows(), prototypes.cols());
   plan.group_size = kernels::strip_width * (1 + static_cast<Index>(std::sqrt(prototypes.rows()) / 32));
+  plan.sketch_features = 0;  // their loose bounds would leave many groups to be measured in double
   const PrototypeIndex<Scalar> index(prototypes, plan, workers);
   for_each_block(index, x, workers, [&](const SearchedBlock<Scalar>& block) {
     const kernels::Rows<const Scalar> samples = contiguous_rows(block.samples, block.scratch);
@@ -141,6 +142,7 @@ class SingleSearch {
     if constexpr (kernels::has_short_codes) {
       if (index.coded() && x.cols() <= most_coded_features) {
         const kernels::CodedRows<Scalar> code = encode_rows(x, index.centre(), scratch_, scratch_);
+        if (index.sketcher()) bound_by(index.sketcher()->sketch(code, 1, scratch_, scratch_));
         if (settle(index.codes().metric(code), index.codes().uncertainty(code, index.uncertainty())(0))) return;
       }
     }
@@ -152,6 +154,13 @@ class SingleSearch {
 
  private:
   static constexpr Index most_coded_features = 2048;  // so that the stack has room
+
+  void bound_by(const kernels::CodedRows<Scalar>& sketch) {
+    const kernels::CodeProducts<Scalar> metric = index_.sketches().metric(sketch);
+    const Uncertainty<Scalar> uncertainty = index_.sketches().uncertainty(sketch, index_.uncertainty())(0);
+    for (Id group = 0; group < index_.groups(); ++group)
+      lower_[group] = uncertainty.at_least(search_group(index_, metric, group).best);
+  }
 
   template <class Metric>
   bool settle(const Metric& metric, const Uncertainty<Scalar>& uncertainty) {
@@ -183,15 +192,14 @@ class SingleSearch {
 template <Real Scalar>
 Index nearest_one(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) {
   check_width(x.cols(), index.features());
-  bool plainly_valid = x.cols() <= 16;  // for so few values the general check takes as long as the search
-  for (Index j = 0; plainly_valid && j < x.cols(); ++j) {
-    plainly_valid = kernels::magnitude_bits(x(0, j)) <= kernels::magnitude_bits(largest_value<Scalar>);
-  }
-  if (!plainly_valid) check_values(x, "x");
   if (index.is_simple()) {
     const Leaders<Scalar> found = search_group(index, index.metric(x), 0);
-    if (index.uncertainty().tells_apart(found.best, found.second)) return index.prototype_of(0, found.best);
+    // Checking the values would take as long as this search.
+    if (index.proves_valid(found.best) && index.uncertainty().tells_apart(found.best, found.second)) {
+      return index.prototype_of(0, found.best);
+    }
   }
+  check_values(x, "x");
   return SingleSearch<Scalar>(index, x).nearest();
 }
 

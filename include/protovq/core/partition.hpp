@@ -29,10 +29,9 @@ class Partition {
 
   /// Makes a pass with new values of the same prototypes.
   void move_to(const Matrix<Scalar>& prototypes) {
-    const double distortion = std::max(this->distortion(), 0.0);
-    if (remembers_) shift(prototypes);
     // After a long move the bounds are of no use anyway, and sketches find new ones cheaply if the groups are tight.
-    const bool regroup = index_.sketcher() && mean_drift() > 0.5 * std::sqrt(distortion);
+    const bool regroup = index_.sketcher() && mean_squared_step(prototypes) > distortion() / 4;
+    if (remembers_) shift(prototypes);
     if (regroup) std::ranges::fill(drift_.of_group, std::sqrt(kernels::no_distance<Scalar>));
     index_.move_to(prototypes, regroup, workers_);
     pass();
@@ -94,8 +93,10 @@ class Partition {
 
   const CellSums& totals() const { return all_ ? *all_ : own_; }
 
-  double mean_drift() const {
-    return std::accumulate(drift_.of_prototype.begin(), drift_.of_prototype.end(), 0.0) / double(index_.size());
+  double mean_squared_step(const Matrix<Scalar>& to) const {
+    std::vector<double> steps(to_size(to.rows()));
+    exact_distances<Scalar>({to.data(), to.cols()}, prototypes(), all_ids(to.rows()), steps.data());
+    return std::accumulate(steps.begin(), steps.end(), 0.0) / static_cast<double>(to.rows());
   }
 
   void pass() {

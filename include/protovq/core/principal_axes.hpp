@@ -19,8 +19,10 @@ struct PrincipalAxes {
 template <Real Scalar>
 PrincipalAxes principal_axes(const Matrix<Scalar>& x, Index count, std::uint64_t seed, int iterations = 30) {
   PrincipalAxes result{std::vector<double>(to_size(x.cols())), Matrix<double>(count, x.cols())};
-  const Vector<double> sums = x.template cast<double>().colwise().sum();
-  for (Index j = 0; double& mean : result.mean) mean = sums[j++] / static_cast<double>(x.rows());
+  for (Index i = 0; i < x.rows(); ++i) {
+    for (const Scalar* value = &x(i, 0); double& sum : result.mean) sum += *value++;
+  }
+  for (double& mean : result.mean) mean /= static_cast<double>(x.rows());
 
   PaddedMatrix<Scalar> rows(x.rows(), x.cols());
   for (Index i = 0; i < x.rows(); ++i) {

@@ -24,7 +24,7 @@ namespace protovq::detail {
 template <Real Scalar>
 class PrototypeIndex {
  public:
-  /// A plan with sketches needs the `rows` that will be searched.
+  /// Sketches take their axes from the `rows` that will be searched or, if none are given, from the prototypes.
   PrototypeIndex(Matrix<Scalar> prototypes, SearchPlan plan, Workers& workers, const Samples<Scalar>& rows = {})
       : prototypes_(std::move(prototypes)), plan_(plan), order_(all_ids(size())) {
     plan_.group_size = std::min(plan.group_size, places());
@@ -35,7 +35,8 @@ class PrototypeIndex {
       std::copy_n(robust_centre(prototypes_).data(), features(), centre_.data());
       codes_ = {places(), features()};
     }
-    if (plan.sketch_features > 0) sketcher_ = Sketcher<Scalar>::for_rows(rows, centre(), plan.sketch_features);
+    const Samples<Scalar> examples = rows.rows() > 0 ? rows : Samples<Scalar>(prototypes_);
+    if (plan.sketch_features > 0) sketcher_ = Sketcher<Scalar>::for_rows(examples, centre(), plan.sketch_features);
     if (sketcher_) sketches_ = {places(), sketcher_->features()};
     if (boxed()) boxes_ = {groups_, features()};
     strips_.resize(to_size(places() * features()));
@@ -75,6 +76,11 @@ class PrototypeIndex {
 
   /// Whether one visit of the kernel answers a search, with no bounds to keep between groups or measures.
   bool is_simple() const { return groups_ == 1 && !coded(); }
+
+  /// Whether a sample with this key in a simple index lies too near a prototype to hold a value that is out of range.
+  bool proves_valid(Scalar key) const {
+    return kernels::magnitude_bits(key) < kernels::magnitude_bits(least_suspect_key_);
+  }
 
   /// The prototype that a key of this group names.
   Id prototype_of(Index group, Scalar key) const {
@@ -120,11 +126,12 @@ class PrototypeIndex {
   static constexpr Index width = kernels::strip_width;
 
   Index places() const { return block_count(size(), width) * width; }
+
   void form_groups() {
-    if (boxed()) return order_into_boxes<Scalar>(prototypes_, order_, plan_.group_size);
-    if (plan_.grouping == Grouping::as_given) return;
-    order_into_groups<Scalar>(sketcher_ ? sketcher_->sketches_of(prototypes_, centre()) : prototypes_, order_,
-                              plan_.group_size);
+    const Index size = plan_.group_size;
+    if (boxed()) return order_into_boxes<Scalar>(prototypes_, order_, size);
+    if (sketcher_) return order_into_groups<Scalar>(sketcher_->sketches_of(prototypes_, centre()), order_, size);
+    if (plan_.grouping == Grouping::neighbours) order_into_groups<Scalar>(prototypes_, order_, size);
   }
 
   void lay_out(Workers& workers) {
@@ -146,6 +153,10 @@ class PrototypeIndex {
       codes_.set_strip(first, codes, count);
       if (sketcher_) sketches_.set_strip(first, sketcher_->sketch(codes, count, scratch, scratch), count);
     });
+    if (is_simple()) {
+      const Scalar margin = largest_value<Scalar> - std::bit_cast<Scalar>(largest_magnitude_bits<Scalar>(prototypes_));
+      least_suspect_key_ = margin * margin / 2;
+    }
     codes_.complete();
     sketches_.complete();
     for (Index group = 0; boxed() && group < groups_; ++group) boxes_.enclose(group, prototypes_, members(group));
@@ -156,6 +167,7 @@ class PrototypeIndex {
   std::vector<Id> order_;
   Index groups_ = 0;
   kernels::BitsOf<Scalar> place_mask_ = 0;
+  Scalar least_suspect_key_ = 0;
   AlignedVector<Scalar> offsets_;
   AlignedVector<Scalar> strips_;
   AlignedVector<Scalar> centre_;

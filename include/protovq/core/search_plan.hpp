@@ -41,7 +41,9 @@ struct SearchPlan {
       const Index in_first_cache = 24'000 / (features * Index{sizeof(Scalar)}) / 256 * 256;
       return {.group_size = std::clamp<Index>(in_first_cache, 256, 1024)};
     }
-    return {.coded = true, .group_size = std::min(largest_group, 64 * block_count(prototypes, 1024))};
+    return {.coded = true,
+            .sketch_features = prototypes >= 512 ? sketch_length(features) : 0,
+            .group_size = std::min(largest_group, 64 * block_count(prototypes, 1024))};
   }
 
   /// The plan for searching the same rows again and again, with as many groups as are worth a bound each, or none if
@@ -54,10 +56,10 @@ struct SearchPlan {
     plan.grouping = !plan.coded && suits_boxes(prototypes, features) ? Grouping::boxes : Grouping::neighbours;
     Index free_bytes = features * scalar + (16 << 20) / rows;
     if (plan.coded) free_bytes -= code_bytes<Scalar>(features);
-    if (plan.coded && suits_sketches(rows, prototypes, features)) {
-      plan.sketch_features = std::min<Index>(64, 16 * block_count(features, 200));
-      free_bytes -= code_bytes<Scalar>(plan.sketch_features);
-    }
+    // Finding the axes takes as long as searching some thousand rows.
+    if (plan.coded && prototypes >= 96 && rows * prototypes >= 1'000'000)
+      plan.sketch_features = sketch_length(features);
+    if (plan.sketch_features > 0) free_bytes -= code_bytes<Scalar>(plan.sketch_features);
     const Index strips_for_memory =
         block_count(block_count(prototypes, width), std::max<Index>(1, free_bytes / scalar));
     const Index strips_for_speed = std::min<Index>(4, block_count(48, (plan.coded ? features / 2 : features) + 2));
@@ -74,9 +76,9 @@ struct SearchPlan {
   // Among more features, most boxes lie about as near as the nearest prototype.
   static bool suits_boxes(Index prototypes, Index features) { return features <= 8 && prototypes >= 1024; }
 
-  // Finding the axes takes as long as searching some thousand rows.
-  static bool suits_sketches(Index rows, Index prototypes, Index features) {
-    return features >= 200 && prototypes >= 96 && rows * prototypes >= 1'000'000;
+  // Shorter rows are measured about as fast as their sketches.
+  static Index sketch_length(Index features) {
+    return features < 200 ? 0 : std::min<Index>(64, 16 * block_count(features, 200));
   }
 };
 

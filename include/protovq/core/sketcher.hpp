@@ -77,7 +77,7 @@ class Sketcher {
     constexpr Index batch = 48;
     std::int32_t* words = room.take<std::int32_t>(count * features_ / 2).data();
     Scalar* sizes = room.take<Scalar>(2 * count).data();
-    const std::span<std::int32_t> products = scratch.take<std::int32_t>(batch * features_);
+    const std::span<std::int32_t> products = scratch.take<std::int32_t>(std::min(batch, count) * features_);
     const std::span<std::int16_t> code = scratch.take<std::int16_t>(features_);
     for (Index i = 0; i < count; ++i) {
       if (i % batch == 0) multiply(rows, i, std::min(batch, count - i), products);
@@ -97,8 +97,10 @@ class Sketcher {
                                std::span<std::int32_t> result) const {
     if constexpr (kernels::has_short_codes) {
       const kernels::Strided<std::int32_t> words{rows.words.row(first), rows.words.row_stride, 1};
-      kernels::dispatch_for_codes<kernels::Product<kernels::PairProducts>>(kernels::ProductOperands<std::int32_t>{
-          words, {axes_.data(), features_}, {result.data(), features_}, count, words_, features_, false});
+      const kernels::ProductOperands<std::int32_t> operands{
+          words, {axes_.data(), features_}, {result.data(), features_}, count, words_, features_, false};
+      count == 1 ? kernels::dispatch_for_codes<kernels::RowProduct<kernels::PairProducts>>(operands)
+                 : kernels::dispatch_for_codes<kernels::Product<kernels::PairProducts>>(operands);
     }
     return result.data();
   }

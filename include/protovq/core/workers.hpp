@@ -77,7 +77,7 @@ class Workers {
 
  private:
   static constexpr Index none = std::numeric_limits<Index>::max();
-  static constexpr double cost_of_starting = 2.5e7;
+  static constexpr double cost_of_starting = 1.6e7;
   static constexpr double cost_of_waking = 2e5;
 
   bool worth_sharing(Index tasks, double task_cost) {
