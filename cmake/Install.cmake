@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/protovq")
 
-write_basic_package_version_file(protovqConfigVersion.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+write_basic_package_version_file(protovqConfigVersion.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(TARGETS protovq EXPORT protovqTargets)
 install(EXPORT protovqTargets NAMESPACE protovq:: DESTINATION "${package_dir}")
 install(FILES cmake/protovqConfig.cmake.in RENAME protovqConfig.cmake DESTINATION "${package_dir}")

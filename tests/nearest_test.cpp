@@ -19,7 +19,11 @@ using kernels::Isa;
 using test::contains;
 using test::Hardship;
 
+#ifdef PROTOVQ_X86_DISPATCH
 constexpr std::array levels{Isa::baseline, Isa::avx2, Isa::avx512};
+#else
+constexpr std::array levels{Isa::baseline};
+#endif
 
 template <class Scalar>
 Matrix<Scalar> column(std::initializer_list<Scalar> values) {

@@ -26,7 +26,7 @@ inline std::vector<Index> class_quotas(const ClassSizes& sizes, Index count) {
                : -held;
   };
   std::vector<Ranked> claims;
-  for (const Index j : sizes.present) claims.push_back({claim(j), j});
+  for (const Index j : sizes.present) claims.emplace_back(claim(j), j);
   std::make_heap(claims.begin(), claims.end());
   for (Index given = 0; given < count; ++given) {
     std::pop_heap(claims.begin(), claims.end());
