@@ -17,6 +17,7 @@
 #include <protovq/core/sketcher.hpp>
 #include <protovq/core/workers.hpp>
 #include <protovq/kernels/few_prototypes.hpp>
+#include <protovq/kernels/places_within.hpp>
 
 namespace protovq::detail {
 
@@ -95,16 +96,15 @@ class PrototypeIndex {
   /// Calls `visit(prototype)` for each member of the group that may be no farther from the sample than `distance`.
   template <class Visit>
   void for_each_within(Index group, const Scalar* sample, Scalar distance, const Visit& visit) const {
+    constexpr Index batch = 256;
     const Scalar limit = uncertainty().largest_key(distance);
-    const Index first = group * plan_.group_size;
-    for (Index place = first, last = first + std::ssize(members(group)); place < last; place += width) {
-      std::array<Scalar, width> sums;
-      const kernels::Rows<const Scalar> strip{strips_.data() + place * features(), width};
-      kernels::dispatch<kernels::RowProduct<kernels::SquaredDifference>>(
-          kernels::ProductOperands<Scalar>{{sample, 0, 1}, strip, {sums.data(), width}, 1, features(), width, false});
-      for (Index i = 0; i < width; ++i) {
-        if (sums[to_size(i)] <= limit && place + i < last) visit(order_[to_size(place + i)]);
-      }
+    const kernels::Differences<Scalar> from_sample = metric({sample, 1, features(), features(), 1});
+    for (Index first = group * plan_.group_size, last = first + std::ssize(members(group)); first < last;
+         first += batch) {
+      std::array<Id, batch> places;
+      const Index found = kernels::dispatch<kernels::PlacesWithin>(from_sample, first, std::min(batch, last - first),
+                                                                   limit, places.data());
+      for (const Id place : std::span(places.data(), to_size(found))) visit(order_[to_size(first + place)]);
     }
   }
 
