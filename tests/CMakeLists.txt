@@ -18,7 +18,11 @@ if(NOT MSVC)
 endif()
 
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
-  catch_discover_tests(protovq_tests PROPERTIES LABELS unit SKIP_REGULAR_EXPRESSION "test skipped: " TIMEOUT 600)
+  set(seconds 600)
+  if(CMAKE_CROSSCOMPILING_EMULATOR)
+    set(seconds 3600)
+  endif()
+  catch_discover_tests(protovq_tests PROPERTIES LABELS unit SKIP_REGULAR_EXPRESSION "test skipped: " TIMEOUT ${seconds})
 endif()
 
 foreach(folder benchmarks consumer deploy docs examples)

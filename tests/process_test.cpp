@@ -79,6 +79,7 @@ TEST_CASE("every learner trains in the child of a process that has trained on th
 }
 
 TEST_CASE("no learner starts a thread for a small job, however many it may use") {
+  SKIP_IF(!std::filesystem::exists("/proc/self/task"), "/proc is not mounted");
   const auto threads_now = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); };
   const auto data = test::blobs<float>(200, 4);
   for (const auto& learner : test::Learners<float>::all()) {
