@@ -87,7 +87,7 @@ def torch_epochs(data, count, epochs, batch=256):
     def train():
         for _ in range(epochs):
             for rows in torch.randperm(len(samples)).split(batch):
-                shaped = (0.1 * torch.randn(2, len(rows), 1) * samples[torch.randint(256, (2, len(rows)))]).sum(0)
+                shaped = (0.1 * torch.randn(2, len(rows), 1) * samples[torch.randint(min(256, len(samples)), (2, len(rows)))]).sum(0)
                 x, y = samples[rows] + 0.3 * torch.randn(len(rows), features) + shaped, labels[rows]
                 z, v = (x * omega, w * omega) if diagonal else (x @ omega.T, w @ omega.T)
                 distances = torch.addmm((z * z).sum(1, keepdim=True) + (v * v).sum(1), z, v.T, alpha=-2)

@@ -28,7 +28,7 @@ def mean_errors(samples, fit):
 
 
 def main():
-    program = Program(driver.build("maps"))
+    program = Program(driver.build(driver.source_of("maps")))
 
     def with_protovq(job):
         return lambda samples, seed: program(job, "prototypes", samples=samples, side=SIDE, seed=seed).value
