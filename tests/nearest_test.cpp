@@ -71,7 +71,10 @@ TEMPLATE_TEST_CASE("Every search agrees with a direct one in double", "[nearest]
                                         {37, 4},
                                         {70, 200},
                                         {2, 1100},
-                                        {8, 1030}}) {
+                                        {8, 1030},
+                                        {3, 256},
+                                        {15, 129},
+                                        {31, 300}}) {
     CAPTURE(hardship, features, count);
     const Matrix<TestType> prototypes = test::hard_rows<TestType>(hardship, count, features, 1);
     CHECK(wrong_answers(prototypes, test::hard_rows<TestType>(hardship, 150, features, 2), hardship) == 0);
@@ -143,6 +146,51 @@ TEMPLATE_TEST_CASE("Boxes round moving prototypes never hide the nearest", "[nea
 }
 
 #ifdef PROTOVQ_X86_DISPATCH
+TEMPLATE_TEST_CASE("No other group has a prototype within the reach of a screen's leading one", "[nearest]", float,
+                   double) {
+  const Hardship hardship = GENERATE(from_range(test::hardships));
+  const Index features = GENERATE(1, 2, 15);
+  const Matrix<TestType> prototypes = test::hard_rows<TestType>(hardship, 200, features, 15);
+  // Samples near the middle of two neighbours, where the grid's rounding decides, and some that lie off the grid.
+  Matrix<TestType> x(1001, features);
+  for (Index i = 0; i < x.rows(); ++i) {
+    const Index other = test::ranked_directly(prototypes, &prototypes(i % 200, 0), 2)[1].second;
+    const double share = i < 900 ? 0.5 + std::pow(-0.5, double(3 + i % 17)) : double(i - 900);
+    for (Index j = 0; j < features; ++j)
+      x(i, j) = TestType(std::lerp(prototypes(i % 200, j), prototypes(other, j), share));
+  }
+  Workers workers(1);
+  const detail::PrototypeIndex<TestType> index(prototypes, workers);
+  const auto& screen = index.screen();
+  REQUIRE(screen);
+  for (const Isa level : levels) {
+    const kernels::ScopedIsa isa(level);
+    std::vector<detail::Id> groups(1001 + kernels::strip_width);
+    std::vector<TestType> reaches(groups.size());
+    screen->find_groups(x.data(), x.rows(), groups.data(), reaches.data());
+    Index settled = 0;
+    Index wrong = 0;
+    for (std::size_t i = 0; i < 1001; ++i) {
+      const TestType* sample = &x(Index(i), 0);
+      const auto nearest_in = [&](Index group) {
+        return std::ranges::min(detail::distances_from(sample, prototypes, index.members(group)));
+      };
+      const double own = nearest_in(groups[i]);
+      if (own >= reaches[i]) continue;
+      ++settled;
+      for (Index group = 0; group < index.groups(); ++group) wrong += group != groups[i] && nearest_in(group) <= own;
+    }
+    CAPTURE(hardship, features, level);
+    CHECK(wrong == 0);
+    CHECK((settled > 500 || hardship != Hardship::none));
+  }
+}
+
+TEST_CASE("A screen with more places than one key can name agrees with a direct search", "[nearest]") {
+  CHECK(wrong_answers(test::uniform_rows<float>(4200, 9, 16), test::uniform_rows<float>(70, 9, 17), Hardship::none) ==
+        0);
+}
+
 // Rows of 203 features that vary mostly along 9 directions.
 template <class Scalar>
 Matrix<Scalar> flat_rows(Hardship hardship, Index rows) {
@@ -247,7 +295,7 @@ TEST_CASE("Every sample maps to itself past twice the size of blocks and groups"
   for (const bool coded : {false, kernels::has_short_codes}) {  // in groups of the largest size
     std::vector<Index> found;
     detail::for_each_block<float>({x, {.coded = coded}, workers}, x, workers, [&](const auto& block) {
-      found.insert(found.end(), block.labels().begin(), block.labels().end());
+      found.insert(found.end(), block.labels.begin(), block.labels.end());
     });
     CHECK((found == expected));
   }
@@ -296,6 +344,8 @@ TEST_CASE("A codebook rejects bad input by name", "[nearest]") {
   CHECK_THROWS_WITH(book.assign(column({1.F, nan, 3.F})), contains("row 1"));
   CHECK_THROWS_WITH(book.assign_one(std::array{std::numeric_limits<float>::infinity()}), contains("inf"));
   CHECK_THROWS_WITH(Codebook<float>(column({0.F, 1e15F})).assign_one(std::array{1.001e15F}), contains("range"));
+  const Codebook<float> at_the_limit(test::uniform_rows<float>(300, 1, 11) * 1e15F);
+  CHECK_THROWS_WITH(at_the_limit.assign(column({0.F, 1.001e15F})), contains("range") && contains("row 1"));
   CHECK_THROWS_WITH(book.assign(Matrix<float>::Zero(4, 2)), contains("2 columns") && contains("have 1"));
   CHECK_THROWS_WITH(book.nearest(column({1.F}), 301), contains("301") && contains("300"));
   CHECK_THROWS_WITH(book.encode<std::uint8_t>(column({1.F})), contains("255") && contains("300"));

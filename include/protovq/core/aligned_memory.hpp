@@ -29,17 +29,31 @@ struct CacheLineAllocator {
   bool operator==(const CacheLineAllocator&) const = default;
 };
 
+/// Asks for huge pages where memory has not been touched yet. Touching small pages for the first time takes longer than
+/// a pass over them. A refusal changes nothing.
+inline void prefer_huge_pages([[maybe_unused]] void* first, [[maybe_unused]] std::size_t size) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = 1 << 21;
+  if (std::align(huge_page, huge_page, first, size) != nullptr)
+    madvise(first, size / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+}
+
+/// `count` zeros, for a result with a value for each of many rows.
+template <class T>
+std::vector<T> result_vector(std::size_t count) {
+  std::vector<T> result;
+  result.reserve(count);
+  prefer_huge_pages(result.data(), count * sizeof(T));
+  result.resize(count);
+  return result;
+}
+
 /// Memory with arbitrary content that starts on a cache line.
 class Slab {
  public:
   explicit Slab(std::size_t size) : data_(CacheLineAllocator<std::byte>().allocate(size)), size_(size) {
-#ifdef MADV_HUGEPAGE
-    // Touching small pages for the first time takes longer than a pass over them. A refusal changes nothing.
-    constexpr std::size_t huge_page = 1 << 21;
-    void* first = data_.get();
-    if (std::align(huge_page, huge_page, first, size) != nullptr)
-      madvise(first, size / huge_page * huge_page, MADV_HUGEPAGE);
-#endif
+    prefer_huge_pages(data_.get(), size);
   }
 
   std::span<std::byte> bytes() { return {data_.get(), size_}; }

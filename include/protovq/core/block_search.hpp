@@ -119,7 +119,7 @@ class BlockSearch {
   void search_simply(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, std::span<const Id> rows,
                      Scratch& scratch) {
     const auto [best, second, unused] = Answers(stride(), scratch);
-    kernels::find_best_two<false>(index.metric(x), index.operands(0, rows, best, second));
+    kernels::find_best_two<false>(index.metric(x), {index.places_of(0), rows.data(), std::ssize(rows), best, second});
     const Uncertainty<Scalar> uncertainty = index.uncertainty();
     for (const Id row : rows) {
       if (uncertainty.tells_apart(best[row], second[row])) {
@@ -166,7 +166,7 @@ class BlockSearch {
     for (Id group = 0; group < index.groups(); ++group) {
       Scalar* bounds = lower()[group];
       const std::span<const Id> rows = rows_within(bounds, upper_.data(), listed);
-      kernels::find_best_two<false>(metric, index.operands(group, rows, best, second));
+      kernels::find_best_two<false>(metric, {index.places_of(group), rows.data(), std::ssize(rows), best, second});
       for (const Scalar* key = best; const Id row : rows)
         bounds[row] = std::max(bounds[row], uncertainty_of(row).at_least(*key++));
     }
@@ -186,7 +186,7 @@ class BlockSearch {
       for (Id group = 0; group < index.groups(); ++group) {
         Scalar* bounds = lower()[group];
         const std::span<const Id> rows = groups == Groups::all ? open : rows_within(bounds, limits, listed);
-        kernels::find_best_two<false>(metric, index.operands(group, rows, best, second));
+        kernels::find_best_two<false>(metric, {index.places_of(group), rows.data(), std::ssize(rows), best, second});
         for (std::size_t i = 0; i < rows.size(); ++i) {
           leaders[rows[i]].admit(group, best[i], second[i]);
           bounds[rows[i]] = uncertainty_of(rows[i]).at_least(best[i]);

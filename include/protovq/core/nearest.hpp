@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include <protovq/core/block_search.hpp>
+#include <protovq/core/screened_search.hpp>
 
 namespace protovq::detail {
 
@@ -21,17 +21,15 @@ template <Real Scalar>
 struct SearchedBlock {
   Index first;  ///< the row that the block starts at
   Samples<Scalar> samples;
+  std::span<const Id> labels;  ///< the nearest prototype of each row
   const PrototypeIndex<Scalar>& index;
-  const BlockSearch<Scalar>& search;
+  const BlockSearch<Scalar>& search;  ///< has the bounds, unless the index has a screen
   Scratch& scratch;
-
-  /// The nearest prototype of each row.
-  std::span<const Id> labels() const { return search.labels(); }
 
   /// The squared distance from each row to it.
   std::span<const double> squared_distances() const {
     const std::span<double> distances = scratch.take<double>(samples.rows());
-    exact_distances(contiguous_rows(samples, scratch), index.prototypes(), labels(), distances.data());
+    exact_distances(contiguous_rows(samples, scratch), index.prototypes(), labels, distances.data());
     return distances;
   }
 };
@@ -51,12 +49,14 @@ void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& 
   workers.for_each(block_count(x.rows(), block), cost, [&](Index task, int worker) {
     const Index first = task * block;
     const Samples<Scalar> rows = x.block(task, block);
-    check_values(rows, "X", first_row + first);
     Scratch& scratch = scratches[worker];
     scratch.release();
     BlockSearch<Scalar> search;
+    if (index.screen())
+      return visit({first, rows, search_screened(index, rows, first_row + first, scratch), index, search, scratch});
+    check_values(rows, "X", first_row + first);
     search.start(index, rows, scratch, scratch);
-    visit({first, rows, index, search, scratch});
+    visit({first, rows, search.labels(), index, search, scratch});
   });
 }
 
@@ -87,6 +87,7 @@ void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar
                           const Visit& visit) {
   SearchPlan plan = SearchPlan::for_one_pass<Scalar>(prototypes.rows(), prototypes.cols());
   plan.group_size = kernels::strip_width * (1 + static_cast<Index>(std::sqrt(prototypes.rows()) / 32));
+  if (plan.screened) plan = {.group_size = plan.group_size};
   plan.sketch_features = 0;  // their loose bounds would leave many groups to be measured in double
   const PrototypeIndex<Scalar> index(prototypes, plan, workers);
   for_each_block(index, x, workers, [&](const SearchedBlock<Scalar>& block) {
@@ -95,7 +96,7 @@ void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar
     std::vector<Ranked> nearest;
     std::vector<Ranked> groups;
     for (Index row = 0; row < block.samples.rows(); ++row) {
-      const Id winner = block.labels()[to_size(row)];
+      const Id winner = block.labels[to_size(row)];
       nearest.clear();
       nearest.emplace_back(nearest_distances[to_size(row)], winner);
       const auto scan = [&](Index group) {
@@ -121,21 +122,30 @@ void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar
   });
 }
 
-/// Searches one group for row 0 of the metric.
+/// Searches some places for row 0 of the metric.
 template <Real Scalar, class Metric>
-PROTOVQ_INLINE Leaders<Scalar> search_group(const PrototypeIndex<Scalar>& index, const Metric& metric, Id group) {
+PROTOVQ_INLINE Leaders<Scalar> search_one(const Metric& metric, const kernels::PlaceRange<Scalar>& places) {
   static constexpr std::array<Id, 1> row{0};
   alignas(kernels::widest_bytes) std::array<Scalar, kernels::strip_width> best;
   alignas(kernels::widest_bytes) std::array<Scalar, kernels::strip_width> second;
-  kernels::find_best_two<true>(metric, index.operands(group, row, best.data(), second.data()));
-  return {best[0], second[0], group};
+  kernels::find_best_two<true>(metric, {places, row.data(), 1, best.data(), second.data()});
+  return {best[0], second[0], 0};
 }
 
 /// The search for one sample, in the same steps as for a block but on the stack.
 template <Real Scalar>
 class SingleSearch {
  public:
-  [[gnu::noinline]] SingleSearch(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) : index_(index) {
+  /// Checks the values, too.
+  [[gnu::noinline]] static Index nearest(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) {
+    check_values(x, "x");
+    return SingleSearch(index, x).nearest_;
+  }
+
+ private:
+  static constexpr Index most_coded_features = 2048;  // so that the stack has room
+
+  SingleSearch(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) : index_(index) {
     lower_ = scratch_.take<Scalar>(index.groups()).data();
     std::fill_n(lower_, index.groups(), Scalar{0});
     if (index.boxed()) index.boxes().bound_one(x, lower_);
@@ -150,23 +160,18 @@ class SingleSearch {
     nearest_ = decide_close_call(index, contiguous_rows(x, scratch_).data, {lower_, 1}, upper_);
   }
 
-  Index nearest() const { return nearest_; }
-
- private:
-  static constexpr Index most_coded_features = 2048;  // so that the stack has room
-
   void bound_by(const kernels::CodedRows<Scalar>& sketch) {
     const kernels::CodeProducts<Scalar> metric = index_.sketches().metric(sketch);
     const Uncertainty<Scalar> uncertainty = index_.sketches().uncertainty(sketch, index_.uncertainty())(0);
     for (Id group = 0; group < index_.groups(); ++group)
-      lower_[group] = uncertainty.at_least(search_group(index_, metric, group).best);
+      lower_[group] = uncertainty.at_least(search_one(metric, index_.places_of(group)).best);
   }
 
   template <class Metric>
   bool settle(const Metric& metric, const Uncertainty<Scalar>& uncertainty) {
     auto found = Leaders<Scalar>::none();
     const auto visit = [&](Id group) {
-      const Leaders<Scalar> own = search_group(index_, metric, group);
+      const Leaders<Scalar> own = search_one(metric, index_.places_of(group));
       found.admit(group, own.best, own.second);
       lower_[group] = uncertainty.at_least(own.best);
       upper_ = std::min(upper_, uncertainty.at_most(own.best));
@@ -190,17 +195,16 @@ class SingleSearch {
 
 /// Checks one sample and finds its nearest prototype, without allocating.
 template <Real Scalar>
-Index nearest_one(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) {
+PROTOVQ_INLINE Index nearest_one(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) {
   check_width(x.cols(), index.features());
-  if (index.is_simple()) {
-    const Leaders<Scalar> found = search_group(index, index.metric(x), 0);
+  if (index.fits_one_visit()) {
+    const Leaders<Scalar> found = search_one(index.metric(x), index.all_places());
     // Checking the values would take as long as this search.
     if (index.proves_valid(found.best) && index.uncertainty().tells_apart(found.best, found.second)) {
       return index.prototype_of(0, found.best);
     }
   }
-  check_values(x, "x");
-  return SingleSearch<Scalar>(index, x).nearest();
+  return SingleSearch<Scalar>::nearest(index, x);
 }
 
 }  // namespace protovq::detail

@@ -29,9 +29,9 @@ class Partition {
 
   /// Makes a pass with new values of the same prototypes.
   void move_to(const Matrix<Scalar>& prototypes) {
+    const double distortion_before = distortion();
     // After a long move the bounds are of no use anyway, and sketches find new ones cheaply if the groups are tight.
-    const bool regroup = index_.sketcher() && mean_squared_step(prototypes) > distortion() / 4;
-    if (remembers_) shift(prototypes);
+    const bool regroup = remembers_ && shift(prototypes) > distortion_before / 4 && index_.sketcher();
     if (regroup) std::ranges::fill(drift_.of_group, std::sqrt(kernels::no_distance<Scalar>));
     index_.move_to(prototypes, regroup, workers_);
     pass();
@@ -93,12 +93,6 @@ class Partition {
 
   const CellSums& totals() const { return all_ ? *all_ : own_; }
 
-  double mean_squared_step(const Matrix<Scalar>& to) const {
-    std::vector<double> steps(to_size(to.rows()));
-    exact_distances<Scalar>({to.data(), to.cols()}, prototypes(), all_ids(to.rows()), steps.data());
-    return std::accumulate(steps.begin(), steps.end(), 0.0) / static_cast<double>(to.rows());
-  }
-
   void pass() {
     if (!remembers_) own_.clear();
     data_.for_each_unchecked_chunk([&](const Samples<Scalar>& x, Index first) {
@@ -115,7 +109,7 @@ class Partition {
     const Samples<Scalar> x = worth_copying ? copy_by_rows(chunk) : chunk;
     std::vector<Id> labels(to_size(x.rows()));
     for_each_block(index_, x, first, workers_, scratches_, [&](const SearchedBlock<Scalar>& block) {
-      std::ranges::copy(block.labels(), labels.data() + block.first);
+      std::ranges::copy(block.labels, labels.data() + block.first);
     });
     own_.add(x, prototypes(), workers_, [&](const auto& emit) {
       for (Id row = 0; row < x.rows(); ++row) emit({row, labels[to_size(row)], data_.weights()[first + row]});
@@ -181,8 +175,9 @@ class Partition {
     });
   }
 
-  // Measures the drift, and makes the sums those of the new prototypes with the old cells.
-  void shift(const Matrix<Scalar>& to) {
+  // Measures the drift, and makes the sums those of the new prototypes with the old cells. Returns the mean squared
+  // step.
+  double shift(const Matrix<Scalar>& to) {
     const Uncertainty<Scalar> uncertainty = index_.uncertainty();
     drift_.of_prototype.resize(to_size(to.rows()));
     drift_.group_of.resize(to_size(to.rows()));
@@ -200,6 +195,8 @@ class Partition {
       }
     });
     own_.change_error(std::accumulate(changes.begin(), changes.end(), 0.0));
+    const std::vector<Scalar>& steps = drift_.of_prototype;
+    return std::inner_product(steps.begin(), steps.end(), steps.begin(), 0.0) / static_cast<double>(to.rows());
   }
 
   const Dataset<Scalar>& data_;

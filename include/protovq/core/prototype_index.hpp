@@ -13,6 +13,7 @@
 
 #include <protovq/core/coded_strips.hpp>
 #include <protovq/core/group_boxes.hpp>
+#include <protovq/core/group_screen.hpp>
 #include <protovq/core/search_plan.hpp>
 #include <protovq/core/sketcher.hpp>
 #include <protovq/core/workers.hpp>
@@ -21,17 +22,21 @@
 
 namespace protovq::detail {
 
-/// Owns the prototypes. They are searched group by group; a prototype's "place" is its position in that order.
+/// Owns the prototypes. They are searched group by group. Each group starts a new strip, and a prototype's "place" is
+/// its position among the strips' lanes.
 template <Real Scalar>
 class PrototypeIndex {
  public:
   /// Sketches take their axes from the `rows` that will be searched or, if none are given, from the prototypes.
   PrototypeIndex(Matrix<Scalar> prototypes, SearchPlan plan, Workers& workers, const Samples<Scalar>& rows = {})
-      : prototypes_(std::move(prototypes)), plan_(plan), order_(all_ids(size())) {
-    plan_.group_size = std::min(plan.group_size, places());
+      : prototypes_(std::move(prototypes)), plan_(plan) {
+    plan_.group_size = std::min(plan.group_size, size());
     groups_ = block_count(size(), plan_.group_size);
-    place_mask_ = static_cast<kernels::BitsOf<Scalar>>(std::bit_ceil(to_size(plan_.group_size)) - 1);
-    if (plan.coded) {
+    group_places_ = whole_strips(plan_.group_size);
+    fits_one_visit_ = is_simple() || (plan.screened && places() <= SearchPlan::largest_group);
+    place_mask_ =
+        static_cast<kernels::BitsOf<Scalar>>(std::bit_ceil(to_size(fits_one_visit_ ? places() : group_places_)) - 1);
+    if (coded()) {
       centre_.resize(to_size(kernels::padded<Scalar>(features())));
       std::copy_n(robust_centre(prototypes_).data(), features(), centre_.data());
       codes_ = {places(), features()};
@@ -64,34 +69,41 @@ class PrototypeIndex {
   Index groups() const { return groups_; }
   bool coded() const { return plan_.coded; }
   bool boxed() const { return plan_.grouping == Grouping::boxes; }
+
   const Scalar* centre() const { return centre_.data(); }
   const CodedStrips<Scalar>& codes() const { return codes_; }
   const std::optional<Sketcher<Scalar>>& sketcher() const { return sketcher_; }
   const CodedStrips<Scalar>& sketches() const { return sketches_; }
+  const std::optional<GroupScreen<Scalar>>& screen() const { return screen_; }
   const GroupBoxes<Scalar>& boxes() const { return boxes_; }
 
   std::span<const Id> members(Index group) const {
     const Index first = group * plan_.group_size;
-    return {order_.data() + first, to_size(std::min(plan_.group_size, size() - first))};
+    return {ids_.data() + group * group_places_, to_size(std::min(plan_.group_size, size() - first))};
   }
 
   /// Whether one visit of the kernel answers a search, with no bounds to keep between groups or measures.
   bool is_simple() const { return groups_ == 1 && !coded(); }
 
-  /// Whether a sample with this key in a simple index lies too near a prototype to hold a value that is out of range.
+  /// Whether the keys can name any place, as if all were in group 0.
+  bool fits_one_visit() const { return fits_one_visit_; }
+
+  /// Whether a sample with this key lies too near a prototype to hold a value that is out of range.
   bool proves_valid(Scalar key) const {
     return kernels::magnitude_bits(key) < kernels::magnitude_bits(least_suspect_key_);
   }
 
   /// The prototype that a key of this group names.
   Id prototype_of(Index group, Scalar key) const {
-    return order_[to_size(group * plan_.group_size + (std::bit_cast<kernels::BitsOf<Scalar>>(key) & place_mask_))];
+    return ids_[to_size(group * group_places_ + (std::bit_cast<kernels::BitsOf<Scalar>>(key) & place_mask_))];
   }
 
-  kernels::BestTwoOperands<Scalar> operands(Index group, std::span<const Id> rows, Scalar* best, Scalar* second) const {
-    const Index first = group * plan_.group_size;
-    return {rows.data(), std::ssize(rows), first, first + std::ssize(members(group)), place_mask_, best, second};
+  kernels::PlaceRange<Scalar> places_of(Index group) const {
+    return {group * group_places_, group * group_places_ + std::ssize(members(group)), place_mask_};
   }
+
+  /// Only if that `fits_one_visit`.
+  kernels::PlaceRange<Scalar> all_places() const { return {0, std::ssize(ids_), place_mask_}; }
 
   /// Calls `visit(prototype)` for each member of the group that may be no farther from the sample than `distance`.
   template <class Visit>
@@ -99,12 +111,12 @@ class PrototypeIndex {
     constexpr Index batch = 256;
     const Scalar limit = uncertainty().largest_key(distance);
     const kernels::Differences<Scalar> from_sample = metric({sample, 1, features(), features(), 1});
-    for (Index first = group * plan_.group_size, last = first + std::ssize(members(group)); first < last;
-         first += batch) {
+    const std::span<const Id> ids = members(group);
+    for (Index first = 0; first < std::ssize(ids); first += batch) {
       std::array<Id, batch> places;
-      const Index found = kernels::dispatch<kernels::PlacesWithin>(from_sample, first, std::min(batch, last - first),
-                                                                   limit, places.data());
-      for (const Id place : std::span(places.data(), to_size(found))) visit(order_[to_size(first + place)]);
+      const Index found = kernels::dispatch<kernels::PlacesWithin>(
+          from_sample, group * group_places_ + first, std::min(batch, std::ssize(ids) - first), limit, places.data());
+      for (const Id place : std::span(places.data(), to_size(found))) visit(ids[to_size(first + place)]);
     }
   }
 
@@ -125,25 +137,43 @@ class PrototypeIndex {
   static constexpr Scalar epsilon = std::numeric_limits<Scalar>::epsilon();
   static constexpr Index width = kernels::strip_width;
 
-  Index places() const { return block_count(size(), width) * width; }
+  static Index whole_strips(Index count) { return block_count(count, width) * width; }
+
+  Index places() const {
+    return (groups_ - 1) * group_places_ + whole_strips(size() - (groups_ - 1) * plan_.group_size);
+  }
+
+  std::vector<Id> order_in_groups() const {
+    std::vector<Id> order = all_ids(size());
+    const Index size = plan_.group_size;
+    if (boxed()) {
+      order_into_boxes<Scalar>(prototypes_, order, size);
+    } else if (sketcher_) {
+      order_into_groups<Scalar>(sketcher_->sketches_of(prototypes_, centre()), order, size);
+    } else if (plan_.grouping == Grouping::neighbours) {
+      order_into_groups<Scalar>(prototypes_, order, size);
+    }
+    return order;
+  }
 
   void form_groups() {
-    const Index size = plan_.group_size;
-    if (boxed()) return order_into_boxes<Scalar>(prototypes_, order_, size);
-    if (sketcher_) return order_into_groups<Scalar>(sketcher_->sketches_of(prototypes_, centre()), order_, size);
-    if (plan_.grouping == Grouping::neighbours) order_into_groups<Scalar>(prototypes_, order_, size);
+    ids_.resize(to_size(places()));
+    for (Index i = 0; const Id id : order_in_groups()) {
+      ids_[to_size(i / plan_.group_size * group_places_ + i % plan_.group_size)] = id;
+      ++i;
+    }
   }
 
   void lay_out(Workers& workers) {
     PerWorker<Scratch> scratches(workers);
     workers.for_each(places() / width, 50.0 * width * static_cast<double>(features()), [&](Index strip, int worker) {
       const Index first = strip * width;
-      const Index count = std::min(width, size() - first);
+      const Index count = std::min(width, places_of(first / group_places_).last - first);
       Scratch& scratch = scratches[worker];
       scratch.release();
       Scalar* rows = scratch.template take<Scalar>(count * features()).data();
       for (Index i = 0; i < count; ++i) {
-        std::copy_n(&prototypes_(order_[to_size(first + i)], 0), features(), rows + i * features());
+        std::copy_n(&prototypes_(ids_[to_size(first + i)], 0), features(), rows + i * features());
       }
       const Samples<Scalar> gathered(rows, count, features(), features(), 1);
       gathered.transposed().copy_to({strips_.data() + first * features(), width});
@@ -153,19 +183,22 @@ class PrototypeIndex {
       codes_.set_strip(first, codes, count);
       if (sketcher_) sketches_.set_strip(first, sketcher_->sketch(codes, count, scratch, scratch), count);
     });
-    if (is_simple()) {
+    if (is_simple() || plan_.screened) {
       const Scalar margin = largest_value<Scalar> - std::bit_cast<Scalar>(largest_magnitude_bits<Scalar>(prototypes_));
       least_suspect_key_ = margin * margin / 2;
     }
     codes_.complete();
     sketches_.complete();
     for (Index group = 0; boxed() && group < groups_; ++group) boxes_.enclose(group, prototypes_, members(group));
+    if (plan_.screened) screen_.emplace(prototypes_, ids_, plan_.group_size);
   }
 
   Matrix<Scalar> prototypes_;
   SearchPlan plan_;
-  std::vector<Id> order_;
+  std::vector<Id> ids_;  // of the prototype in each place
   Index groups_ = 0;
+  Index group_places_ = 0;
+  bool fits_one_visit_ = false;
   kernels::BitsOf<Scalar> place_mask_ = 0;
   Scalar least_suspect_key_ = 0;
   AlignedVector<Scalar> offsets_;
@@ -175,6 +208,7 @@ class PrototypeIndex {
   std::optional<Sketcher<Scalar>> sketcher_;
   CodedStrips<Scalar> sketches_;
   GroupBoxes<Scalar> boxes_;
+  std::optional<GroupScreen<Scalar>> screen_;
 };
 
 }  // namespace protovq::detail

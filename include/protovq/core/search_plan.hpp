@@ -7,6 +7,7 @@
 #include <optional>
 
 #include <protovq/core/coded_rows.hpp>
+#include <protovq/kernels/screen.hpp>
 
 namespace protovq::detail {
 
@@ -18,16 +19,18 @@ enum class Grouping {
   as_given,
   neighbours,
   boxes,  ///< those in one box along the axes, whose distance from a sample bounds theirs
+
 };
 
 struct SearchPlan {
   /// A key gives up log₂ of this many bits of its distance.
   static constexpr Index largest_group = 4096;
 
-  bool coded = false;                ///< measure between 16-bit codes
-  Index sketch_features = 0;         ///< the length of the sketches that go before the codes, if the data suits any
-  Index group_size = largest_group;  ///< a multiple of the strip width
+  bool coded = false;         ///< measure between 16-bit codes
+  Index sketch_features = 0;  ///< the length of the sketches that go before the codes, if the data suits any
+  Index group_size = largest_group;
   Grouping grouping = Grouping::as_given;
+  bool screened = false;  ///< ask a GroupScreen first; such a search keeps no bounds
 
   /// The fastest plan for samples that are searched once.
   template <Real Scalar>
@@ -38,6 +41,9 @@ struct SearchPlan {
     }
     // Rows that are searched once repay their codes only over more than three strips.
     if (prototypes <= 3 * kernels::strip_width || !suits_codes<Scalar>(features, /*least_row_bytes=*/128)) {
+      if (suits_screen(prototypes, features))
+        return {
+            .group_size = block_count(prototypes, kernels::strip_width), .grouping = Grouping::boxes, .screened = true};
       const Index in_first_cache = 24'000 / (features * Index{sizeof(Scalar)}) / 256 * 256;
       return {.group_size = std::clamp<Index>(in_first_cache, 256, 1024)};
     }
@@ -75,6 +81,12 @@ struct SearchPlan {
 
   // Among more features, most boxes lie about as near as the nearest prototype.
   static bool suits_boxes(Index prototypes, Index features) { return features <= 8 && prototypes >= 1024; }
+
+  // With fewer prototypes, the visit to the leading group costs what the screen saves.
+  static bool suits_screen(Index prototypes, Index features) {
+    return kernels::has_short_codes && features <= kernels::ScreenOperands<float>::most_features && prototypes >= 128 &&
+           prototypes <= kernels::strip_width * largest_group;
+  }
 
   // Shorter rows are measured about as fast as their sketches.
   static Index sketch_length(Index features) {

@@ -10,24 +10,12 @@
 #include <thread>
 #include <vector>
 
-#ifdef __linux__
-#include <sched.h>
-#endif
-
 #include <protovq/core/callback.hpp>
+#include <protovq/core/cores.hpp>
 #include <protovq/core/errors.hpp>
 #include <protovq/core/types.hpp>
 
 namespace protovq {
-
-/// How many cores the process may use.
-inline int available_cores() {
-#ifdef __linux__
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
 
 /// Runs numbered tasks on the calling thread and on helper threads. A result does not depend on the thread count as
 /// long as the tasks' boundaries do not, and sums are merged with `for_each_in_order`.
@@ -93,6 +81,7 @@ class Workers {
           await([this] { return closing_ || claimed_ < posted_; });
         }
       });
+      detail::move_to_another_core(helpers_.back());
     }
     return !helpers_.empty();
   }

@@ -24,12 +24,12 @@ struct BestTwoOfFew {
       rows[0] = metric.samples.row(p.rows[top]);
       for (int i = 1; by_rows && i < P::size; ++i) rows[i] = metric.samples.row(p.rows[std::min(top + i, p.count - 1)]);
       LaneLeaders<P> leaders{P::all(no_distance<Scalar>), P::all(no_distance<Scalar>)};
-      for (Size place = p.first; place < p.last; ++place) {
+      for (Size place = p.places.first; place < p.places.last; ++place) {
         const Scalar* prototype = metric.few + place * metric.steps;
         const P squares = by_rows ? along_rows<P>(rows, prototype, metric.steps)
                                   : along_columns<P>(rows[0], metric.samples.column_stride, prototype, metric.steps);
-        const Bits places = Bits::all(static_cast<BitsOf<Scalar>>(place - p.first));
-        leaders.admit(keys(squares + P::all(least_distance<Scalar>), places, p.place_mask));
+        const Bits places = Bits::all(static_cast<BitsOf<Scalar>>(place - p.places.first));
+        leaders.admit(keys(squares + P::all(least_distance<Scalar>), places, p.places.mask));
       }
       leaders.best.store(p.best + top);
       leaders.second.store(p.second + top);

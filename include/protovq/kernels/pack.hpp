@@ -85,9 +85,6 @@ struct Pack {
     return {a.lanes * b.lanes + c.lanes};
   }
 
-  PROTOVQ_INLINE friend Pack min(const Pack& a, const Pack& b) { return if_less(a, b, a, b); }
-  PROTOVQ_INLINE friend Pack max(const Pack& a, const Pack& b) { return if_less(b, a, a, b); }
-
 #ifdef PROTOVQ_VECTOR_EXTENSIONS
   PROTOVQ_INLINE static Pack all(Scalar value) {
     Pack result;
@@ -104,6 +101,10 @@ struct Pack {
   PROTOVQ_INLINE friend Other if_less(const Pack& a, const Pack& b, const Other& yes, const Other& no) {
     return {a.lanes < b.lanes ? yes.lanes : no.lanes};
   }
+
+  // Spelt out, since GCC makes one instruction of them only where it sees the same operands twice.
+  PROTOVQ_INLINE friend Pack min(const Pack& a, const Pack& b) { return {a.lanes < b.lanes ? a.lanes : b.lanes}; }
+  PROTOVQ_INLINE friend Pack max(const Pack& a, const Pack& b) { return {b.lanes < a.lanes ? a.lanes : b.lanes}; }
 #else
   PROTOVQ_INLINE static Pack all(Scalar value) { return {Lanes::Constant(value)}; }
 
@@ -111,6 +112,9 @@ struct Pack {
   PROTOVQ_INLINE friend Other if_less(const Pack& a, const Pack& b, const Other& yes, const Other& no) {
     return {(a.lanes < b.lanes).select(yes.lanes, no.lanes)};
   }
+
+  PROTOVQ_INLINE friend Pack min(const Pack& a, const Pack& b) { return if_less(a, b, a, b); }
+  PROTOVQ_INLINE friend Pack max(const Pack& a, const Pack& b) { return if_less(b, a, a, b); }
 #endif
 
   /// Lane i of the result is lane `Source(i)` of this pack followed by `next`.

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <protovq/kernels/best_two.hpp>
+#include <protovq/kernels/strips.hpp>
 
 namespace protovq::kernels {
 
@@ -13,24 +13,22 @@ struct PlacesWithin {
   PROTOVQ_INLINE static Size run(const Differences<Scalar>& metric, Size first, Size count, Scalar limit,
                                  std::int32_t* places) {
     using P = Pack<Scalar, Bytes>;
+    constexpr int width = packs_of_strip<Differences<Scalar>, Bytes>;
+    constexpr int chains = chains_for_one_row<Differences<Scalar>, Bytes>;
     Size found = 0;
-    for (Size place = 0; place < count; place += P::size) {
-      const Scalar* lanes = metric.strips + (first + place - place % strip_width) * metric.steps + place % strip_width;
-      P sums[4] = {P::all(0), P::all(0), P::all(0), P::all(0)};  // one would wait for itself
-      for (Size j = 0; j < metric.steps; j += 4) {
-        PROTOVQ_UNROLL for (int i = 0; i < 4; ++i) {
-          if (j + i >= metric.steps) break;
-          const P sample = P::all(metric.samples.data[metric.samples.column(j + i)]);
-          sums[i] = SquaredDifference::add(sample, P::load(lanes + (j + i) * strip_width), sums[i]);
-        }
+    for (Size place = 0; place < count; place += strip_width) {
+      P sums[chains][width];
+      sum_strips<chains>(metric, {0}, first + place, sums);
+      Scalar distances[strip_width];
+      P least = sums[0][0];
+      PROTOVQ_UNROLL for (int j = 0; j < width; ++j) {
+        sums[0][j].store(distances + j * P::size);
+        least = min(least, sums[0][j]);
       }
-      const P distances = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-      if (distances.smallest() > limit) continue;
-      Scalar values[P::size];
-      distances.store(values);
-      for (int lane = 0; lane < P::size && place + lane < count; ++lane) {
+      if (least.smallest() > limit) continue;
+      for (int lane = 0; lane < strip_width && place + lane < count; ++lane) {
         places[found] = static_cast<std::int32_t>(place + lane);
-        found += values[lane] <= limit ? 1 : 0;
+        found += distances[lane] <= limit ? 1 : 0;
       }
     }
     return found;

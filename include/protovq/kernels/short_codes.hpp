@@ -127,6 +127,14 @@ void dispatch_for_codes(const Args&... args) {
   dispatch<Kernel>(args...);
 }
 
+/// The nearest whole numbers, for values that fit 16 bits.
+template <class Scalar, int Bytes>
+PROTOVQ_INLINE auto rounded(const Pack<Scalar, Bytes>& values) {
+  // Conversion truncates, which rounds a number that was made positive and raised by a half.
+  const auto raised = convert<std::int32_t>(values + Pack<Scalar, Bytes>::all(Scalar(32768.5)));
+  return raised - decltype(raised)::all(32768);
+}
+
 struct Encode {
   template <int Bytes, class Scalar>
   PROTOVQ_INLINE static void run(Rows<const Scalar> rows, Size count, Size length, const Scalar* centre,
@@ -146,8 +154,7 @@ struct Encode {
       P error_squares = P::all(0);
       for (Size j = 0; j < length; j += P::size) {
         const P value = (P::load(row + j) - P::load(centre + j)) * inverse;
-        // Conversion truncates, which rounds a number that was made positive and raised by a half.
-        const Whole code = convert<std::int32_t>(value + P::all(Scalar(32768.5))) - Whole::all(32768);
+        const Whole code = rounded(value);
         error_squares = SquaredDifference::add(value, convert<Scalar>(code), error_squares);
         code_squares = code_squares + code * code;
         convert<std::int16_t>(code).store(codes[i] + j / 2);

@@ -24,18 +24,18 @@ struct Slopes {
   PROTOVQ_INLINE static void run(const SlopesOperands<Scalar>& operands) {
     using P = Pack<Scalar, Bytes>;
     const SlopesOperands<Scalar> p = operands;
-    for (Size j = 0; j < padded<Scalar>(p.columns); j += P::size) {
-      const P sigma = P::load(p.sigma + j);
-      P moment = P::all(0);
-      for (Size i = 0; i < p.rows; ++i) {
+    const Size width = padded<Scalar>(p.columns);
+    for (Size j = 0; j < width; j += P::size) P::all(0).store(p.moments + j);
+    for (Size i = 0; i < p.rows; ++i) {
+      for (Size j = 0; j < width; j += P::size) {
         const P q = P::load(p.q[i] + j);
         const P gap = q - P::load(p.s[i] + j);
-        const P scale = sigma * P::all(p.weights[i]);
-        moment = multiply_add(gap * scale, P::load(p.distances[i] + j), moment);
+        const P scale = P::load(p.sigma + j) * P::all(p.weights[i]);
+        multiply_add(gap * scale, P::load(p.distances[i] + j), P::load(p.moments + j)).store(p.moments + j);
         (multiply_add(q, P::all(p.compactness), gap) * scale).store(p.distances[i] + j);
       }
-      if_less(P::iota(), P::all(Scalar(p.columns - j)), moment, P::all(0)).store(p.moments + j);
     }
+    for (Size j = p.columns; j < width; ++j) p.moments[j] = 0;
   }
 };
 

@@ -26,7 +26,7 @@ QuantizerReport measured(const Report& run, const Matrix<Scalar>& prototypes, co
   std::vector<Id> winners(to_size(data.rows()));
   std::vector<double> distances(winners.size());
   for_each_block(index, *data.in_memory(), workers, [&](const SearchedBlock<Scalar>& block) {
-    std::ranges::copy(block.labels(), winners.data() + block.first);
+    std::ranges::copy(block.labels, winners.data() + block.first);
     std::ranges::copy(block.squared_distances(), distances.data() + block.first);
   });
 

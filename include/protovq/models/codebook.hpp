@@ -41,7 +41,7 @@ class Codebook {
   std::vector<Index> assign(const Samples<Scalar>& x, int threads = 0) const { return encode<Index>(x, threads); }
 
   /// The index of one sample's nearest prototype. Allocates nothing while the temporaries fit a StackScratch.
-  Index assign_one(const Sample<Scalar>& x) const { return detail::nearest_one<Scalar>(index_, x); }
+  PROTOVQ_INLINE Index assign_one(const Sample<Scalar>& x) const { return detail::nearest_one<Scalar>(index_, x); }
 
   /// Each row's `count` nearest prototypes.
   Neighbours<Scalar> nearest(const Samples<Scalar>& x, Index count, int threads = 0) const {
@@ -66,9 +66,9 @@ class Codebook {
     detail::require(std::cmp_less_equal(size() - 1, largest_code), "the code type ends at ", +largest_code,
                     " but there are ", size(), " prototypes");
     Workers workers(threads);
-    std::vector<Code> codes(detail::to_size(x.rows()));
+    std::vector<Code> codes = detail::result_vector<Code>(detail::to_size(x.rows()));
     detail::for_each_block(index_, x, workers, [&](const detail::SearchedBlock<Scalar>& block) {
-      for (Code* code = codes.data() + block.first; const detail::Id label : block.labels()) {
+      for (Code* code = codes.data() + block.first; const detail::Id label : block.labels) {
         *code++ = static_cast<Code>(label);
       }
     });

@@ -32,7 +32,7 @@ class Map : public Codebook<Scalar> {
     std::mutex mutex;
     detail::for_each_block(this->index(), x, workers, [&](const detail::SearchedBlock<Scalar>& block) {
       const std::lock_guard lock(mutex);
-      for (const detail::Id unit : block.labels()) ++counts[detail::to_size(unit)];
+      for (const detail::Id unit : block.labels) ++counts[detail::to_size(unit)];
     });
     return counts;
   }
