@@ -66,7 +66,7 @@ TEST_CASE("a bottleneck iteration is equation 2, and the report measures the ret
   }
   const Table encoder = literal_encoder(joint, model);
   const Table x_and_k = joint.rowwise().sum().asDiagonal() * encoder;
-  CHECK(test::max_difference(model.encode(joint), encoder) < 1e-12);
+  CHECK(test::max_difference(model.represent(joint), encoder) < 1e-12);
   CHECK(report.compression == near(vq::mutual_information(x_and_k), 1e-12));
   CHECK(report.relevance == near(vq::mutual_information(encoder.transpose().lazyProduct(joint)), 1e-12));
   CHECK(report.entropy == near(vq::mutual_information(Table(x_and_k.colwise().sum().asDiagonal())), 1e-12));
@@ -115,21 +115,11 @@ TEST_CASE("the bottleneck takes tables with zeros, in float too") {
   const auto [model, report] = vq::InformationBottleneck<float>().fit(joint);
   CHECK(model.size() == 2);
   CHECK(report.relevance == near(std::numbers::ln2));
-  CHECK(model.encode(joint)(1, 0) == near(0.5));
+  CHECK(model.represent(joint)(1, 0) == near(0.5));
 }
 
-TEST_CASE("the bottleneck gives the same bits for any thread count and storage order") {
-  const Table joint = random_joint(3001, 20, 5);
-  const auto fit = [](const auto& table, int threads) {
-    return Learner({.max_iterations = 8, .threads = threads}).fit(table).model.prototypes();
-  };
-  CHECK(test::max_difference(fit(joint, 1), fit(Eigen::MatrixXd(joint), 5)) == 0);
-}
-
-TEST_CASE("the bottleneck rejects bad tables and options, and can be stopped") {
+TEST_CASE("the bottleneck rejects bad tables and options") {
   Table joint = three_groups();
-  const auto report = Learner().fit(joint, [](const vq::Progress&) { return false; }).report;
-  CHECK((report.stop_reason == vq::StopReason::stopped && report.iterations == 1));
   CHECK_THROWS_WITH(Learner({.beta = -1}).fit(joint), contains("beta is -1"));
   CHECK_THROWS_WITH(Learner({.prototypes = 0}).fit(joint), contains("prototypes is 0"));
   CHECK_THROWS_WITH(Learner().fit(Table::Zero(2, 2)), contains("sums to 0"));

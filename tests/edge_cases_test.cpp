@@ -3,7 +3,6 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
-#include <stdexcept>
 #include <vector>
 
 #include "support/catch.hpp"
@@ -88,7 +87,7 @@ TEST_CASE("two prototypes end on the two rows that have weight, for every seed")
 }
 
 TEST_CASE("every learner gives the same bits on 100,003 sines with 1, 2 and 5 threads") {
-  const auto learner = GENERATE(from_range(test::Learners<float>::all()));
+  const auto learner = GENERATE(from_range(test::Learners<float>::of_points()));
   INFO(learner.name);
   Matrix x(100'003, 1);
   std::vector<int> y;
@@ -99,6 +98,18 @@ TEST_CASE("every learner gives the same bits on 100,003 sines with 1, 2 and 5 th
   const Matrix serial = fit(1);
   CHECK(max_difference(serial, fit(2)) == 0);
   CHECK(max_difference(serial, fit(5)) == 0);
+}
+
+TEST_CASE("the bottleneck gives the same bits on 100,003 sines with 1, 2 and 5 threads") {
+  Matrix joint = Matrix::Ones(100'003, 2);
+  for (Index i = 0; i < joint.rows(); ++i) joint(i, 0) += float(std::sin(double(i)));
+  const auto fit = [&](int threads) {
+    return vq::InformationBottleneck<float>({.prototypes = 7, .max_iterations = 1, .threads = threads})
+        .fit(joint)
+        .model.prototypes();
+  };
+  CHECK(max_difference(fit(1), fit(2)) == 0);
+  CHECK(max_difference(fit(1), fit(5)) == 0);
 }
 
 TEST_CASE("every learner runs where rows x features x prototypes passes 2^31") {
@@ -113,6 +124,8 @@ TEST_CASE("every learner runs where rows x features x prototypes passes 2^31") {
   CHECK(vq::Lvq1<float>({.steps = 70'000}).fit(x, y, start).report.error_rate == 0);
   const vq::Itlvq<float> itlvq({.start_prototypes = 1024, .epochs = 1, .pruning = vq::Pruning::none});
   CHECK((itlvq.fit(x, y).model.predict(x) == y));
+  const vq::InformationBottleneck<float> bottleneck({.prototypes = 1024, .max_iterations = 0});
+  CHECK(bottleneck.fit(x).report.relevance > 0.9 * vq::mutual_information(x));
 }
 
 TEST_CASE("the online search does not cancel far from the origin, and gives a tie to the lowest index") {
@@ -155,18 +168,6 @@ TEST_CASE("a batch map's bubble of radius 1 on a hexagonal map moves seven units
       Topology::hexagonal(5, 5),
       {.epochs = 1, .radius = Schedule::constant(1), .neighbourhood = vq::Neighbourhood::bubble});
   CHECK((som.fit(column({2}), vq::Codebook<float>(start)).model.prototypes().array() == 2).count() == 7);
-}
-
-TEST_CASE("the bottleneck names a NaN's row, owns its data and passes on its observer's exception") {
-  const vq::InformationBottleneck<float> learner({.prototypes = 4});
-  Matrix joint = test::uniform_rows<float>(30, 3, 3).cwiseAbs();
-  const auto model = learner.fit(2 * joint).model;
-  CHECK(max_difference(model.prototypes(), learner.fit(Matrix(2 * joint)).model.prototypes()) == 0);
-  CHECK_THROWS_AS(learner.fit(joint, [](const vq::Progress&) { throw std::domain_error("enough"); }),
-                  std::domain_error);
-  joint(1, 2) = std::numeric_limits<float>::quiet_NaN();
-  CHECK_THROWS_WITH(learner.fit(joint), contains("row 1,"));
-  CHECK_THROWS_WITH(model.assign(joint), contains("row 1,"));
 }
 
 #ifdef PROTOVQ_X86_DISPATCH

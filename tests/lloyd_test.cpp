@@ -22,7 +22,8 @@ using test::Hardship;
 using test::max_difference;
 using test::near;
 
-constexpr std::array seedings{Seeding::merged_kmeans_plus_plus, Seeding::kmeans_plus_plus, Seeding::random_samples};
+constexpr std::array seedings{LloydStart::merged_kmeans_plus_plus, LloydStart::kmeans_plus_plus,
+                              LloydStart::random_samples};
 
 template <class Scalar>
 std::vector<Scalar> sorted_values(const Matrix<Scalar>& matrix) {
@@ -60,19 +61,19 @@ TEST_CASE("Lloyd reports the distortion of the model that it returns", "[lloyd]"
 }
 
 TEST_CASE("Lloyd ends when there are fewer different samples than prototypes", "[lloyd]") {
-  const Seeding seeding = GENERATE(from_range(seedings));
+  const LloydStart seeding = GENERATE(from_range(seedings));
   const double scale = GENERATE(1.0, 0.05);  // sums of the latter round
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
     const Matrix<double> x = column_of({2 * scale, 2 * scale, 2 * scale, 9 * scale, 9 * scale});
-    const LloydReport report = Lloyd<double>({.prototypes = 3, .seeding = seeding, .seed = seed}).fit(x).report;
+    const LloydReport report = Lloyd<double>({.prototypes = 3, .start = seeding, .seed = seed}).fit(x).report;
     CHECK((report.distortion == 0 && report.prototypes_in_use == 2 && report.stop_reason == StopReason::converged));
   }
 }
 
 TEST_CASE("Lloyd ignores samples without weight", "[lloyd]") {
-  const Seeding seeding = GENERATE(from_range(seedings));
+  const LloydStart seeding = GENERATE(from_range(seedings));
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
-    const Lloyd<double> lloyd({.prototypes = 2, .seeding = seeding, .seed = seed});
+    const Lloyd<double> lloyd({.prototypes = 2, .start = seeding, .seed = seed});
     const auto fit = lloyd.fit(column_of({0, 4, 900}), {.weights = std::vector{1, 1, 0}});
     CHECK(sorted_values(fit.model.prototypes()) == std::vector{0.0, 4.0});
   }
@@ -91,7 +92,7 @@ TEMPLATE_TEST_CASE("Lloyd descends to the means of its cells on hard data", "[ll
   CAPTURE(hardship, features);
   const Matrix<TestType> x = test::hard_rows<TestType>(hardship, 900, features, 1);
   std::vector<double> history;
-  const Lloyd<TestType> lloyd({.prototypes = 70, .tolerance = 0, .seeding = Seeding::random_samples});
+  const Lloyd<TestType> lloyd({.prototypes = 70, .tolerance = 0, .start = LloydStart::random_samples});
   const auto [model, report] =
       lloyd.fit(x, {.observer = [&](const Progress& now) { history.push_back(now.objective); }});
   CHECK(report.stop_reason == StopReason::converged);
@@ -160,7 +161,7 @@ TEST_CASE("Lloyd trains on odd shapes", "[lloyd]") {
   CHECK(Lloyd<float>({.prototypes = 2}).fit(Matrix<float>::Constant(50, 40, 3)).report.distortion == 0);
   CHECK(Lloyd<float>({.prototypes = 3}).fit(test::uniform_rows<float>(3, 1000, 5)).report.distortion == 0);
   CHECK(Lloyd<double>({.prototypes = 1}).fit(column_of({1, 2, 6})).model.prototypes()(0, 0) == 3);
-  const Lloyd<float> large({.prototypes = 1024, .max_iterations = 1, .seeding = Seeding::random_samples});
+  const Lloyd<float> large({.prototypes = 1024, .max_iterations = 1, .start = LloydStart::random_samples});
   CHECK(large.fit(test::uniform_rows<float>(70'000, 32, 6)).report.prototypes_in_use == 1024);
 }
 
@@ -186,7 +187,7 @@ TEST_CASE("The default seeding ends lower than k-means++ alone", "[lloyd]") {
   double gain = 0;
   for (std::uint64_t seed = 0; seed < 5; ++seed) {
     gain +=
-        Lloyd<double>({.prototypes = 60, .seeding = Seeding::kmeans_plus_plus, .seed = seed}).fit(x).report.distortion;
+        Lloyd<double>({.prototypes = 60, .start = LloydStart::kmeans_plus_plus, .seed = seed}).fit(x).report.distortion;
     gain -= Lloyd<double>({.prototypes = 60, .seed = seed}).fit(x).report.distortion;
   }
   CHECK(gain > 0);
@@ -231,10 +232,10 @@ std::vector<Matrix<double>> fit_over_ranks(const Lloyd<double>& lloyd, const Sam
 }
 
 TEST_CASE("Lloyd from chunks and over ranks matches Lloyd in memory", "[lloyd]") {
-  const Seeding seeding = GENERATE(from_range(seedings));
+  const LloydStart seeding = GENERATE(from_range(seedings));
   Matrix<double> x = test::uniform_rows(9000, 3, 8);
   for (Index i = 0; i < x.size(); i += 9) std::fill_n(x.data() + i, 3, 0.5);  // equal seeds need repair
-  const Lloyd<double> lloyd({.prototypes = 20, .tolerance = 1e-3, .seeding = seeding, .threads = 1});
+  const Lloyd<double> lloyd({.prototypes = 20, .tolerance = 1e-3, .start = seeding, .threads = 1});
   const Matrix<double> expected = lloyd.fit(x).model.prototypes();
   CHECK(max_difference(fit_over_ranks(lloyd, x, {0, 9000})[0], expected) < 1e-12);
   const std::vector<Matrix<double>> results = fit_over_ranks(lloyd, x, {0, 0, 5000, 9000});

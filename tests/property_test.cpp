@@ -99,7 +99,7 @@ std::string fault(const test::AnyLearner<Scalar>& learner, const Problem<Scalar>
 TEMPLATE_TEST_CASE("every learner gives a valid model or a clear error on random problems", "", float, double) {
   for (std::uint64_t seed = 0; seed < seed_count(); ++seed) {
     const Problem<TestType> problem = draw_problem<TestType>(seed);
-    for (const auto& learner : test::Learners<TestType>::all()) {
+    for (const auto& learner : test::Learners<TestType>::of_points()) {
       INFO(learner.name << ", seed " << seed << ", " << problem.X.rows() << " x " << problem.X.cols());
       CHECK(fault(learner, problem) == std::string());
     }
@@ -123,7 +123,7 @@ TEST_CASE("the information bottleneck gives a valid model or a clear error on ra
       continue;
     }
     const auto [model, report] = learner.fit(joint);
-    CHECK(model.encode(joint).sum() == test::near(double(joint.rows())));
+    CHECK(model.represent(joint).sum() == test::near(double(joint.rows())));
     CHECK(report.relevance <= std::min(report.compression, vq::mutual_information(joint)) + 1e-9);
   }
 }

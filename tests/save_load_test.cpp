@@ -49,7 +49,7 @@ bool behaves_alike(const T& a, const T& b) {
     if constexpr (requires { a.classes(); }) alike = alike && a.predict(x) == b.predict(x);
     if constexpr (requires { a.prior(); }) alike = alike && a.prior() == b.prior();
     if constexpr (requires { a.sigma(); }) alike = alike && same(a.predict_proba(x), b.predict_proba(x));
-    if constexpr (requires { a.beta(); }) alike = alike && a.beta() == b.beta() && same(a.encode(x), b.encode(x));
+    if constexpr (requires { a.beta(); }) alike = alike && a.beta() == b.beta() && same(a.represent(x), b.represent(x));
     if constexpr (requires { a.topology(); }) {
       alike = alike && a.topology().edges() == b.topology().edges() &&
               a.topology().lattice() == b.topology().lattice() &&

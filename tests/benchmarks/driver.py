@@ -52,7 +52,8 @@ def is_worse(ours, theirs, row):
     """Compares the values that one error took in the repeats."""
     if statistics.mean(ours) <= statistics.mean(theirs) * (1 + row.slack):
         return False
-    return not (row.seeded and stats.ttest_rel(ours, theirs, alternative="greater").pvalue > 0.01)
+    close = statistics.mean(ours) <= 1.05 * statistics.mean(theirs)
+    return not (row.seeded and close and stats.ttest_rel(ours, theirs, alternative="greater").pvalue > 0.01)
 
 
 def measure(row, repeats, with_peers):

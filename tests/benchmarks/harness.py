@@ -39,7 +39,7 @@ class Row:
     slack: float = 0
     judges: tuple[str, ...] = ()
     # Errors that vary by chance. Both sides then take the repeat's number as their seed, and our errors may exceed a
-    # peer's by no more than a paired t-test at the 1% level puts down to chance.
+    # peer's by no more than a paired t-test at the 1% level puts down to chance, and never by more than 5%.
     seeded: bool = False
     # The most memory that our side may take beyond its input.
     megabytes: float | None = None

@@ -102,7 +102,7 @@ inline std::vector<Run> runs() {
   for (Index i = 0; i < far_away.size(); ++i) far_away.data()[i] = double(100 + i);
   return {
       run_of("Lloyd, seeded by k-means++", Lloyd({.prototypes = 12, .restarts = 1})),
-      run_of("Lloyd, seeded at random", Lloyd({.prototypes = 40, .seeding = vq::Seeding::random_samples})),
+      run_of("Lloyd, seeded at random", Lloyd({.prototypes = 40, .start = vq::LloydStart::random_samples})),
       run_of("Lloyd with empty cells", Lloyd(), vq::Codebook<double>(far_away)),
       run_of("a batch map from principal components", BatchSom(vq::Topology::hexagonal(4, 5), {.epochs = 8})),
       run_of("a batch map from samples", BatchSom(vq::Topology::ring(9), {.epochs = 8})),

@@ -48,7 +48,10 @@ Trained<Scalar> erased(const Result& result) {
       trained.probabilities = [copy = model](const auto& x) { return copy.predict_proba(x); };
     }
   } else {
-    trained.answer = [copy = model](const auto& x, int threads) { return copy.template encode<vq::Label>(x, threads); };
+    trained.answer = [copy = model](const auto& x, int threads) {
+      const std::vector<vq::Index> nearest = copy.assign(x, threads);
+      return std::vector<vq::Label>(nearest.begin(), nearest.end());
+    };
     trained.answer_one = [copy = model](const auto& x) { return copy.assign_one(x); };
   }
   return trained;
@@ -104,6 +107,7 @@ struct AnyLearner {
   bool supervised;
   /// A learner that is not supervised ignores y.
   Trained<Scalar> (*fit)(const vq::Samples<Scalar>&, const vq::Labels& y, const Settings&, const vq::FitArguments&);
+  bool takes_counts = false;  ///< Its rows are counts, and their sums are its weights. All others' are points.
 };
 
 template <class Scalar>
@@ -114,6 +118,12 @@ class Learners {
 
  public:
   static std::vector<AnyLearner<Scalar>> all() {
+    std::vector<AnyLearner<Scalar>> learners = of_points();
+    learners.push_back({"InformationBottleneck", false, bottleneck, true});
+    return learners;
+  }
+
+  static std::vector<AnyLearner<Scalar>> of_points() {
     return {{"Lloyd", false, lloyd},
             {"Kohonen", false, kohonen},
             {"Som", false, som},
@@ -131,7 +141,7 @@ class Learners {
     vq::LloydOptions options{
         .prototypes = s.prototypes, .max_iterations = s.passes, .seed = s.seed, .threads = s.threads};
     options.tolerance = choose({options.tolerance, 0.0, 1.0});
-    options.seeding = choose({options.seeding, vq::Seeding::random_samples});
+    options.start = choose({options.start, vq::LloydStart::random_samples});
     options.restarts = choose({0, 2});
     return erased<Scalar>(vq::Lloyd<Scalar>(options).fit(x, more));
   }
@@ -169,6 +179,12 @@ class Learners {
     return erased<Scalar>(vq::Lvq1<Scalar>(options).fit(x, y, more));
   }
 
+  static Trained<Scalar> bottleneck(X x, Y /*y*/, const Settings& s, More more) {
+    const vq::InformationBottleneckOptions options{
+        .prototypes = s.prototypes, .beta = 100, .max_iterations = s.passes, .seed = s.seed, .threads = s.threads};
+    return erased<Scalar>(vq::InformationBottleneck<Scalar>(options).fit(x, more.observer));
+  }
+
   template <class Function>
   static Trained<Scalar> itlvq(X x, Y y, const Settings& s, More more) {
     return erased<Scalar>(vq::Itlvq<Scalar, Function>(itlvq_options(s)).fit(x, y, more));
@@ -190,14 +206,14 @@ struct Blobs {
 };
 
 /// Three classes that take turns, each within 0.5 a coordinate of a centre of its own. The centres are at least 4 apart
-/// and within 8 a coordinate of the origin.
+/// and from 0.5 to 8.5 in each coordinate.
 template <class Scalar>
 Blobs<Scalar> blobs(vq::Index rows, vq::Index cols) {
   vq::Random random(3);
   Blobs<Scalar> data{vq::Matrix<Scalar>(rows, cols), {}};
   for (vq::Index i = 0; i < rows; ++i) {
     data.y.push_back(i % 3);
-    for (vq::Index j = 0; j < cols; ++j) data.X(i, j) = Scalar(4 * double((i + j) % 3) + random.uniform() - 0.5);
+    for (vq::Index j = 0; j < cols; ++j) data.X(i, j) = Scalar(4 * double((i + j) % 3) + random.uniform());
   }
   return data;
 }

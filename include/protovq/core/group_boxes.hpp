@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <span>
 #include <tuple>
-#include <utility>
 
 #include <protovq/core/prototype_groups.hpp>
 #include <protovq/core/samples.hpp>
@@ -13,15 +12,6 @@
 #include <protovq/kernels/box_gaps.hpp>
 
 namespace protovq::detail {
-
-/// The lowest and the highest value of one feature among some prototypes.
-template <Real Scalar>
-std::pair<Scalar, Scalar> extent(const Matrix<Scalar>& prototypes, std::span<const Id> ids, Index feature) {
-  std::pair ends(prototypes(ids[0], feature), prototypes(ids[0], feature));
-  for (const Id id : ids)
-    ends = {std::min(ends.first, prototypes(id, feature)), std::max(ends.second, prototypes(id, feature))};
-  return ends;
-}
 
 /// Reorders `ids` so that each run of `group_size` fills a box, by cutting the longest side in two again and again.
 template <Real Scalar>

@@ -12,17 +12,23 @@ namespace detail {
 
 inline double minus_x_log_x(double x) { return x > 0 ? -x * std::log(x) : 0; }
 
+/// The sum of one row of finite counts or probabilities.
+template <Real Scalar>
+double row_mass(const Samples<Scalar>& table, Index row, const char* name) {
+  double mass = 0;
+  for (Index j = 0; j < table.cols(); ++j) {
+    require(table(row, j) >= 0, name, " has ", table(row, j), " in row ", row, " but cannot be negative");
+    mass += table(row, j);
+  }
+  return mass;
+}
+
 /// The sum of each row of a table of counts or probabilities.
 template <Real Scalar>
 std::vector<double> row_masses(const Samples<Scalar>& table, const char* name) {
   check_values(table, name);
   std::vector<double> masses(to_size(table.rows()));
-  for (Index i = 0; i < table.rows(); ++i) {
-    for (Index j = 0; j < table.cols(); ++j) {
-      require(table(i, j) >= 0, name, " has ", table(i, j), " in row ", i, " but cannot be negative");
-      masses[to_size(i)] += table(i, j);
-    }
-  }
+  for (Index i = 0; i < table.rows(); ++i) masses[to_size(i)] = row_mass(table, i, name);
   return masses;
 }
 

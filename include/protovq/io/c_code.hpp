@@ -12,6 +12,21 @@ inline constexpr std::string_view opening = R"(/* A model exported by protovq. D
 
 #include <math.h>
 #include <stdint.h>
+#include <string.h>
+
+)";
+
+/// Needs the type `@_bits`, and `@_EXPONENT`, the mask of a number's exponent.
+inline constexpr std::string_view are_finite = R"(
+/* Unlike isfinite, this also works under -ffast-math. */
+static inline int @_are_finite(const $ *values, long count) {
+  for (long j = 0; j < count; ++j) {
+    @_bits bits;
+    memcpy(&bits, values + j, sizeof bits);
+    if ((bits & @_EXPONENT) == @_EXPONENT) return 0;
+  }
+  return 1;
+}
 
 )";
 
@@ -46,16 +61,17 @@ static inline $ @_distance(const $ *z, long k) {
 inline constexpr std::string_view assign = R"(
 /* The index of the nearest prototype, the lowest on a tie; -1 if x is not finite. */
 static inline long @_assign(const $ x[@_FEATURES]) {
-  long nearest = -1;
-  $ least = ($)INFINITY;
+  long nearest = 0;
+  $ least = 0;
+  if (!@_are_finite(x, @_FEATURES)) return -1;
   for (long k = 0; k < @_PROTOTYPES; ++k) {
     const $ distance = @_distance(x, k);
-    if (distance < least) {
+    if (k == 0 || distance < least) {
       least = distance;
       nearest = k;
     }
   }
-  return nearest;
+  return @_are_finite(&least, 1) ? nearest : -1;
 }
 )";
 
@@ -88,12 +104,13 @@ static inline int @_predict_proba(const $ x[@_FEATURES], $ p[@_CLASSES]) {
   $ z[@_WIDTH];
   $ least = 0;
   $ total = 0;
+  if (!@_are_finite(x, @_FEATURES)) return 0;
   @_transform(x, z);
   for (long j = 0; j < @_CLASSES; ++j) p[j] = 0;
   /* The softmax in one pass: the sums are kept relative to the nearest prototype so far. */
   for (long k = 0; k < @_PROTOTYPES; ++k) {
     const $ distance = @_sigma[k] * @_distance(z, k);
-    if (!isfinite(distance)) return 0;
+    if (!@_are_finite(&distance, 1)) return 0;
     if (k == 0) least = distance;
     if (distance < least) {
       const $ shrink = @_weight(least - distance);

@@ -78,6 +78,8 @@ class InformationBottleneck {
     detail::require_within("beta", options_.beta, 0, 1e6);
     detail::require_at_least("max_iterations", options_.max_iterations, 0);
     detail::require_within("tolerance", options_.tolerance, 0, 1);
+    detail::require(joint.rows() > 0 && joint.cols() > 0, "joint has ", joint.rows(), " rows and ", joint.cols(),
+                    " columns, but needs at least 1 of each");
     std::vector<double> masses = detail::row_masses(joint, "joint");
     const double total = detail::total_mass(masses, "joint");
     return {joint, std::move(masses), total};
@@ -128,7 +130,8 @@ class InformationBottleneck {
   // One pass: returns p(k, y) = Σ_x p(k|x)·p(x, y), and puts the encoder's measures in the report.
   detail::ClusterTable encode(const Table& table, const Bottleneck<Scalar>& model, InformationBottleneckReport& report,
                               Workers& workers) const {
-    constexpr Index block = Bottleneck<Scalar>::block_rows;
+    constexpr Index block = detail::ClusterEncoder<Scalar>::block_rows;
+    const detail::ClusterEncoder<Scalar> line_1(model.prototypes(), model.prior(), model.beta(), model.encoding());
     struct Part {
       Scratch scratch;
       PaddedMatrix<Scalar> sums;  // transposed
@@ -142,7 +145,7 @@ class InformationBottleneck {
       const Samples<Scalar> rows = table.joint.block(task, block);
       const double* masses = table.masses.data() + task * block;
       part.scratch.release();
-      const Panel<Scalar> encoder = model.encode_block(rows, masses, part.scratch);
+      const Panel<Scalar> encoder = line_1.encode(rows, masses, part.scratch);
       part.sums.resize(rows.cols(), model.size());
       multiply<Scalar>(rows.transposed(), encoder, part.sums.panel());
       part.uncertainty = 0;
@@ -157,7 +160,7 @@ class InformationBottleneck {
       }
       uncertainty += parts[worker].uncertainty / table.total;
     };
-    workers.for_each_in_order(detail::block_count(table.joint.rows(), block), 3 * model.block_cost(), encode_block,
+    workers.for_each_in_order(detail::block_count(table.joint.rows(), block), 3 * line_1.block_cost(), encode_block,
                               add_block);
 
     report.entropy = 0;

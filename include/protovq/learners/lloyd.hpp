@@ -18,7 +18,7 @@
 namespace protovq {
 
 /// How Lloyd's algorithm chooses its first prototypes.
-enum class Seeding {
+enum class LloydStart {
   merged_kmeans_plus_plus,  ///< greedy k-means++ for some prototypes too many, whose cheapest cells are then merged
   kmeans_plus_plus,
   random_samples
@@ -28,7 +28,7 @@ struct LloydOptions {
   Index prototypes = 8;  ///< a given start decides this instead
   Index max_iterations = 300;
   double tolerance = 1e-7;  ///< stop when moving to the means removes no more than this part of the distortion
-  Seeding seeding = Seeding::merged_kmeans_plus_plus;
+  LloydStart start = LloydStart::merged_kmeans_plus_plus;
   Index restarts = 0;  ///< further runs from other seeds, of which the best is kept
   std::uint64_t seed = 0;
   int threads = 0;
@@ -90,7 +90,7 @@ class Lloyd {
 
   void check(const Dataset<Scalar>& data, Index prototypes, const Matrix<Scalar>& start) const {
     const LloydOptions& o = options_;
-    detail::require_agreement(data.ranks(), o.threads, prototypes, o.max_iterations, o.tolerance, o.seeding, o.restarts,
+    detail::require_agreement(data.ranks(), o.threads, prototypes, o.max_iterations, o.tolerance, o.start, o.restarts,
                               o.seed, start);
     detail::check_prototype_count(prototypes, data.rows());
     detail::require_within("prototypes", static_cast<double>(prototypes), 1, Codebook<Scalar>::most_prototypes);
@@ -100,9 +100,9 @@ class Lloyd {
   }
 
   Matrix<Scalar> seeds(const Dataset<Scalar>& data, std::uint64_t seed, Workers& workers) const {
-    if (options_.seeding == Seeding::random_samples) return random_samples(data, options_.prototypes, seed);
+    if (options_.start == LloydStart::random_samples) return random_samples(data, options_.prototypes, seed);
     const Index spare = std::min({options_.prototypes, most_spare_seeds, data.rows() - options_.prototypes});
-    if (options_.seeding == Seeding::kmeans_plus_plus || spare == 0)
+    if (options_.start == LloydStart::kmeans_plus_plus || spare == 0)
       return kmeans_plus_plus(data, options_.prototypes, seed, workers);
     // Spare seeds show where a prototype is worth most, which the luck of a draw does not.
     Matrix<Scalar> means = kmeans_plus_plus(data, options_.prototypes + spare, seed, workers);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <protovq/core/principal_axes.hpp>
+#include <protovq/core/prototype_groups.hpp>
 #include <protovq/learners/initialisers.hpp>
 #include <protovq/models/map.hpp>
 
@@ -34,12 +35,7 @@ inline std::vector<MapSide> sides_of(const Matrix<double>& coordinates) {
   std::vector<MapSide> sides;
   for (const Index j : {1, 0, 2}) {
     if (j >= coordinates.cols()) continue;
-    double low = coordinates(0, j);
-    double high = low;
-    for (Index unit = 1; unit < coordinates.rows(); ++unit) {
-      low = std::min(low, coordinates(unit, j));
-      high = std::max(high, coordinates(unit, j));
-    }
+    const auto [low, high] = extent(coordinates, all_ids(coordinates.rows()), j);
     const MapSide side{j, std::midpoint(low, high), (high - low) / 2};
     const auto shorter =
         std::ranges::find_if(sides, [&](const MapSide& s) { return s.half_length < side.half_length; });

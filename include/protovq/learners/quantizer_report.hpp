@@ -1,11 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <vector>
 
 #include <protovq/core/dataset.hpp>
-#include <protovq/core/nearest.hpp>
 #include <protovq/core/report.hpp>
+#include <protovq/core/summed_error.hpp>
 
 namespace protovq {
 
@@ -23,20 +24,13 @@ QuantizerReport measured(const Report& run, const Matrix<Scalar>& prototypes, co
                          int threads) {
   Workers workers(threads);
   const PrototypeIndex<Scalar> index(prototypes, workers);
-  std::vector<Id> winners(to_size(data.rows()));
-  std::vector<double> distances(winners.size());
-  for_each_block(index, *data.in_memory(), workers, [&](const SearchedBlock<Scalar>& block) {
-    std::ranges::copy(block.labels, winners.data() + block.first);
-    std::ranges::copy(block.squared_distances(), distances.data() + block.first);
-  });
-
-  double error = 0;
-  std::vector<char> in_use(to_size(prototypes.rows()));
-  for (Index row = 0; row < data.rows(); ++row) {
-    error += data.weights()[row] * distances[to_size(row)];
-    if (data.weights()[row] > 0) in_use[to_size(winners[to_size(row)])] = 1;
-  }
-  return {run, error / data.total_weight(), std::ranges::count(in_use, 1)};
+  std::vector<std::atomic<bool>> in_use(to_size(prototypes.rows()));
+  const double error =
+      summed_error(index, *data.in_memory(), data.weights(), workers, [&](double weight, Id nearest, double distance) {
+        if (weight > 0 && !in_use[to_size(nearest)]) in_use[to_size(nearest)] = true;
+        return weight * distance;
+      });
+  return {run, error / data.total_weight(), std::count(in_use.begin(), in_use.end(), true)};
 }
 
 }  // namespace detail

@@ -4,13 +4,12 @@
 #include <concepts>
 #include <cstdint>
 #include <limits>
-#include <numeric>
 #include <ranges>
 #include <utility>
 #include <vector>
 
 #include <protovq/core/nearest.hpp>
-#include <protovq/core/weights.hpp>
+#include <protovq/core/summed_error.hpp>
 
 namespace protovq {
 
@@ -118,25 +117,11 @@ class Codebook {
   double mean_error(const Samples<Scalar>& x, const Weights& weights, int threads, Error error) const {
     const double total_weight = weights.checked_sum(x.rows());
     detail::require(total_weight > 0, "X has ", x.rows(), " rows of total weight 0, which have no mean error");
-    // Blocks start at multiples of this whatever the threads, so the order of the sum is fixed.
-    constexpr Index run = kernels::bounds_padding;
-    constexpr Index part = 4096 * run;  // keeps the memory the same for any number of rows
-    std::vector<double> sums;
-    double total = 0;
     Workers workers(threads);
-    PerWorker<Scratch> scratches(workers);
-    for (Index first = 0; first < x.rows(); first += part) {
-      const Samples<Scalar> rows = x.block(first / part, part);
-      sums.assign(detail::to_size(detail::block_count(rows.rows(), run)), 0);
-      detail::for_each_block(index_, rows, first, workers, scratches, [&](const detail::SearchedBlock<Scalar>& block) {
-        for (Index row = block.first; const double distance : block.squared_distances()) {
-          sums[detail::to_size(row / run)] += weights[first + row] * error(distance);
-          ++row;
-        }
-      });
-      total = std::accumulate(sums.begin(), sums.end(), total);
-    }
-    return total / total_weight;
+    const auto weighted = [&](double weight, detail::Id /*nearest*/, double distance) {
+      return weight * error(distance);
+    };
+    return detail::summed_error(index_, x, weights, workers, weighted) / total_weight;
   }
 
   detail::PrototypeIndex<Scalar> index_;

@@ -76,7 +76,7 @@ class ItlvqClassifier {
 
   /// The likeliest class of each row of X.
   std::vector<Label> predict(const Samples<Scalar>& x, int threads = 0) const {
-    std::vector<Label> labels(detail::to_size(x.rows()));
+    std::vector<Label> labels = detail::result_vector<Label>(detail::to_size(x.rows()));
     for_each_block(x, threads, [&](Index first, const Panel<Scalar>& s, Scratch& scratch) {
       const Panel<Scalar> p = class_probabilities(s, scratch);
       for (Index i = 0; i < p.rows(); ++i) labels[detail::to_size(first + i)] = likeliest(&p(i, 0));
