@@ -186,6 +186,15 @@ TEMPLATE_TEST_CASE("No other group has a prototype within the reach of a screen'
   }
 }
 
+TEST_CASE("A screen that one far prototype makes useless changes no answer and hides no error", "[nearest]") {
+  Matrix<float> prototypes = test::uniform_rows<float>(130, 5, 18);
+  prototypes(7, 0) = 1e6F;
+  Matrix<float> x = test::uniform_rows<float>(300, 5, 19);
+  CHECK(wrong_answers(prototypes, x, Hardship::none) == 0);
+  x(299, 4) = std::numeric_limits<float>::infinity();
+  CHECK_THROWS_WITH(Codebook<float>(prototypes).assign(x), contains("row 299"));
+}
+
 TEST_CASE("A screen with more places than one key can name agrees with a direct search", "[nearest]") {
   CHECK(wrong_answers(test::uniform_rows<float>(4200, 9, 16), test::uniform_rows<float>(70, 9, 17), Hardship::none) ==
         0);
@@ -342,6 +351,7 @@ TEST_CASE("A codebook rejects bad input by name", "[nearest]") {
   constexpr float nan = std::numeric_limits<float>::quiet_NaN();
   const Codebook<float> book(test::uniform_rows<float>(300, 1, 11));
   CHECK_THROWS_WITH(book.assign(column({1.F, nan, 3.F})), contains("row 1"));
+  CHECK_THROWS_WITH(book.assign(column({1.F, 1e19F})), contains("range") && contains("row 1"));
   CHECK_THROWS_WITH(book.assign_one(std::array{std::numeric_limits<float>::infinity()}), contains("inf"));
   CHECK_THROWS_WITH(Codebook<float>(column({0.F, 1e15F})).assign_one(std::array{1.001e15F}), contains("range"));
   const Codebook<float> at_the_limit(test::uniform_rows<float>(300, 1, 11) * 1e15F);

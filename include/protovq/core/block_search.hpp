@@ -52,7 +52,9 @@ class BlockSearch {
     upper_ = room.take<Scalar>(padded(x.rows()));
     lower_ = room.take<Scalar>(index.groups() * stride());
     std::fill(std::fill_n(upper_.begin(), x.rows(), kernels::no_distance<Scalar>), upper_.end(), Scalar{0});
-    index.boxed() ? index.boxes().bound(x, lower(), scratch) : std::fill(lower_.begin(), lower_.end(), Scalar{0});
+    const bool at_once = index.fits_one_visit();
+    index.boxed() && !at_once ? index.boxes().bound(x, lower(), scratch)
+                              : std::fill(lower_.begin(), lower_.end(), Scalar{0});
     for (Index group = 0; group < index.groups(); ++group) {  // the padding never opens
       std::fill(lower()[group] + x.rows(), lower()[group + 1], kernels::no_distance<Scalar>);
     }
@@ -60,7 +62,7 @@ class BlockSearch {
     if (index.sketcher()) sketches_ = index.sketcher()->sketch(codes_, x.rows(), room, scratch);
     const std::span<Id> open = scratch.take<Id>(x.rows());
     std::iota(open.begin(), open.end(), 0);
-    if (index.is_simple()) return search_simply(index, x, open, scratch);
+    if (at_once) return search_simply(index, x, open, scratch);
     search(index, x, open, index.boxed() ? Groups::likeliest_first : Groups::all, scratch);
   }
 
@@ -119,7 +121,7 @@ class BlockSearch {
   void search_simply(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, std::span<const Id> rows,
                      Scratch& scratch) {
     const auto [best, second, unused] = Answers(stride(), scratch);
-    kernels::find_best_two<false>(index.metric(x), {index.places_of(0), rows.data(), std::ssize(rows), best, second});
+    kernels::find_best_two<false>(index.metric(x), {index.all_places(), rows.data(), std::ssize(rows), best, second});
     const Uncertainty<Scalar> uncertainty = index.uncertainty();
     for (const Id row : rows) {
       if (uncertainty.tells_apart(best[row], second[row])) {

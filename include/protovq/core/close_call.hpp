@@ -9,23 +9,35 @@
 
 namespace protovq::detail {
 
-/// The nearest prototype by distances in double, among the groups whose lower bounds do not exceed `upper`.
+/// The nearest prototype in some places by distances in double, if it lies within `upper`.
 template <Real Scalar>
-Id decide_close_call(const PrototypeIndex<Scalar>& index, const Scalar* sample, kernels::Rows<const Scalar> lower,
-                     Scalar upper) {
+[[gnu::noinline]] Ranked nearest_in_double(const PrototypeIndex<Scalar>& index,
+                                           const kernels::PlaceRange<Scalar>& places, const Scalar* sample,
+                                           Scalar upper) {
   Ranked nearest{std::numeric_limits<double>::max(), 0};
   const auto measure = [&](const Id& id) {
     double distance = 0;
     exact_distances<Scalar>({sample, 0}, index.prototypes(), {&id, 1}, &distance);
     nearest = std::min(nearest, {distance, id});
   };
+  if (index.size() <= few_prototypes) {  // narrowing them down would cost more
+    std::ranges::for_each(index.members(0), measure);
+  } else {
+    index.for_each_within(places, sample, upper, measure);
+  }
+  return nearest;
+}
+
+/// The same among the groups whose lower bounds do not exceed `upper`.
+template <Real Scalar>
+Id decide_close_call(const PrototypeIndex<Scalar>& index, const Scalar* sample, kernels::Rows<const Scalar> lower,
+                     Scalar upper) {
+  if (index.fits_one_visit())
+    return static_cast<Id>(nearest_in_double(index, index.all_places(), sample, upper).second);
+  Ranked nearest{std::numeric_limits<double>::max(), 0};
   for (Index group = 0; group < index.groups(); ++group) {
-    if (*lower[group] > upper) continue;
-    if (index.size() <= few_prototypes) {  // narrowing them down would cost more
-      std::ranges::for_each(index.members(group), measure);
-    } else {
-      index.for_each_within(group, sample, upper, measure);
-    }
+    if (*lower[group] <= upper)
+      nearest = std::min(nearest, nearest_in_double(index, index.places_of(group), sample, upper));
   }
   return static_cast<Id>(nearest.second);
 }

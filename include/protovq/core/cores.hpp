@@ -7,6 +7,7 @@
 #ifdef __linux__
 #include <pthread.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #endif
 
 namespace protovq {
@@ -23,9 +24,10 @@ inline int available_cores() {
 namespace detail {
 
 /// Linux may queue a new thread behind its parent for milliseconds while other cores idle. Barring the parent's core
-/// for a moment moves it at once, and leaves it free to run anywhere. A refusal changes nothing.
+/// for a moment moves it at once, and leaves it free to run anywhere.
 inline void move_to_another_core([[maybe_unused]] std::thread& helper) {
 #if defined(__linux__) && !defined(__ANDROID__)
+  if (prctl(PR_GET_SECCOMP) > 0) return;  // a sandbox may end the process for this, instead of refusing
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return;
   cpu_set_t others = allowed;

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <cstring>
-#include <span>
+#include <vector>
 
 #include <protovq/core/aligned_memory.hpp>
 #include <protovq/core/prototype_groups.hpp>
@@ -21,13 +22,13 @@ class GroupScreen {
   using Operands = kernels::ScreenOperands<Scalar>;
 
  public:
-  /// `ids` names the prototype in each place, where each group starts a new strip.
-  GroupScreen(const Matrix<Scalar>& prototypes, std::span<const Id> ids, Index group_size)
+  /// `members(group)` names each of the groups' prototypes, of which the first has the most.
+  template <std::invocable<Index> Members>
+  GroupScreen(const Matrix<Scalar>& prototypes, Index groups, const Members& members)
       : features_(prototypes.cols()),
-        last_group_(static_cast<Id>((prototypes.rows() - 1) / group_size)),
-        group_size_(group_size),
+        group_size_(std::ssize(members(0))),
         centres_(to_size(Operands::batch * features_)),
-        half_norms_(to_size(block_count(group_size, Operands::strips_at_once) * Operands::strips_at_once * width),
+        half_norms_(to_size(block_count(group_size_, Operands::strips_at_once) * Operands::strips_at_once * width),
                     Operands::no_score),
         strips_(half_norms_.size() * to_size(block_count(features_, 2))) {
     const std::vector<Id> all = all_ids(prototypes.rows());
@@ -35,12 +36,12 @@ class GroupScreen {
     for (Index i = 0; i < Operands::batch; ++i) std::copy_n(centre.data(), features_, centres_.data() + i * features_);
     const double radius = std::sqrt(std::ranges::max(distances_from(centre.data(), prototypes, all)));
     scale_ = static_cast<Scalar>(grid_radius / std::max<double>(radius, smallest_range<Scalar>));
-    for (Index i = 0; i < prototypes.rows(); ++i) {
-      const Id id = ids[to_size(i / group_size * block_count(group_size, width) * width + i % group_size)];
-      place(&prototypes(id, 0), i % group_size, i / group_size);
+    for (Index group = 0; group < groups; ++group) {
+      for (Index member = 0; const Id id : members(group)) place(&prototypes(id, 0), member++, group);
     }
-    // Rounding moves x and w by e in all. If D is the distance to the leading group, a lead above 2eD + e²/2 puts every
-    // other group farther away. The scores' last bits and their conversion take up to 128 more.
+    // In the grid's units, rounding moves x and w by e in all: half a unit a feature each, and a little for the
+    // arithmetic. If D is the distance to the leading group, a lead above 2eD + e²/2 puts every other group farther
+    // away. The scores' last bits and their conversion take up to 128 more.
     const Scalar e = Scalar(1.03) * std::sqrt(static_cast<Scalar>(features_));
     least_lead_ = e * e / 2 + 128;
     reach_by_lead_ = 1 / (2 * e * scale_);
@@ -49,16 +50,17 @@ class GroupScreen {
 
   /// See `kernels::Screen`.
   void find_groups(const Scalar* samples, Index count, Id* groups, Scalar* reaches) const {
-    const Operands operands{features_,   centres_.data(), scale_,      strips_.data(), half_norms_.data(),
-                            last_group_, group_size_,     least_lead_, reach_by_lead_, longest_reach_};
+    const Operands operands{features_,   centres_.data(), scale_,         strips_.data(), half_norms_.data(),
+                            group_size_, least_lead_,     reach_by_lead_, longest_reach_};
     if constexpr (kernels::has_short_codes)
       kernels::dispatch_for_codes<kernels::Screen>(operands, samples, count, groups, reaches);
   }
 
  private:
   static constexpr Index width = kernels::strip_width;
-  // Of the farthest prototype. A sample within twice this of any prototype fits 16 bits, and its scores fit 32.
+  // Of the farthest prototype. A sample within twice this of any prototype fits 16 bits.
   static constexpr double grid_radius = 10'900;
+  static_assert(Operands::most_features <= 32, "with more, the score of a sample at the grid's corner passes 32 bits");
 
   void place(const Scalar* prototype, Index member, Index group) {
     std::int16_t code[Operands::most_features] = {};
@@ -73,7 +75,6 @@ class GroupScreen {
   }
 
   Index features_;
-  Id last_group_;
   Index group_size_;
   AlignedVector<Scalar> centres_;
   AlignedVector<std::int32_t> half_norms_;

@@ -87,7 +87,7 @@ void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar
                           const Visit& visit) {
   SearchPlan plan = SearchPlan::for_one_pass<Scalar>(prototypes.rows(), prototypes.cols());
   plan.group_size = kernels::strip_width * (1 + static_cast<Index>(std::sqrt(prototypes.rows()) / 32));
-  if (plan.screened) plan = {.group_size = plan.group_size};
+  if (plan.screened) plan = {.group_size = plan.group_size};  // which would keep no bounds
   plan.sketch_features = 0;  // their loose bounds would leave many groups to be measured in double
   const PrototypeIndex<Scalar> index(prototypes, plan, workers);
   for_each_block(index, x, workers, [&](const SearchedBlock<Scalar>& block) {
@@ -200,8 +200,11 @@ PROTOVQ_INLINE Index nearest_one(const PrototypeIndex<Scalar>& index, const Samp
   if (index.fits_one_visit()) {
     const Leaders<Scalar> found = search_one(index.metric(x), index.all_places());
     // Checking the values would take as long as this search.
-    if (index.proves_valid(found.best) && index.uncertainty().tells_apart(found.best, found.second)) {
-      return index.prototype_of(0, found.best);
+    if (index.proves_valid(found.best)) {
+      const Uncertainty<Scalar> uncertainty = index.uncertainty();
+      if (uncertainty.tells_apart(found.best, found.second)) return index.prototype_of(0, found.best);
+      if (x.has_contiguous_rows())
+        return nearest_in_double(index, index.all_places(), &x(0, 0), uncertainty.at_most(found.best)).second;
     }
   }
   return SingleSearch<Scalar>::nearest(index, x);

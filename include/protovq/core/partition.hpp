@@ -31,7 +31,8 @@ class Partition {
   void move_to(const Matrix<Scalar>& prototypes) {
     const double distortion_before = distortion();
     // After a long move the bounds are of no use anyway, and sketches find new ones cheaply if the groups are tight.
-    const bool regroup = remembers_ && shift(prototypes) > distortion_before / 4 && index_.sketcher();
+    const bool bounds_help = remembers_ && shift(prototypes) <= distortion_before / 4;
+    const bool regroup = index_.sketcher() && !bounds_help;
     if (regroup) std::ranges::fill(drift_.of_group, std::sqrt(kernels::no_distance<Scalar>));
     index_.move_to(prototypes, regroup, workers_);
     pass();

@@ -69,7 +69,6 @@ class PrototypeIndex {
   Index groups() const { return groups_; }
   bool coded() const { return plan_.coded; }
   bool boxed() const { return plan_.grouping == Grouping::boxes; }
-
   const Scalar* centre() const { return centre_.data(); }
   const CodedStrips<Scalar>& codes() const { return codes_; }
   const std::optional<Sketcher<Scalar>>& sketcher() const { return sketcher_; }
@@ -102,21 +101,21 @@ class PrototypeIndex {
     return {group * group_places_, group * group_places_ + std::ssize(members(group)), place_mask_};
   }
 
-  /// Only if that `fits_one_visit`.
+  /// For an index that `fits_one_visit`.
   kernels::PlaceRange<Scalar> all_places() const { return {0, std::ssize(ids_), place_mask_}; }
 
-  /// Calls `visit(prototype)` for each member of the group that may be no farther from the sample than `distance`.
+  /// Calls `visit(prototype)` for each in these places that may be no farther from the sample than `distance`.
   template <class Visit>
-  void for_each_within(Index group, const Scalar* sample, Scalar distance, const Visit& visit) const {
+  void for_each_within(const kernels::PlaceRange<Scalar>& range, const Scalar* sample, Scalar distance,
+                       const Visit& visit) const {
     constexpr Index batch = 256;
     const Scalar limit = uncertainty().largest_key(distance);
     const kernels::Differences<Scalar> from_sample = metric({sample, 1, features(), features(), 1});
-    const std::span<const Id> ids = members(group);
-    for (Index first = 0; first < std::ssize(ids); first += batch) {
+    for (Index first = range.first; first < range.last; first += batch) {
       std::array<Id, batch> places;
       const Index found = kernels::dispatch<kernels::PlacesWithin>(
-          from_sample, group * group_places_ + first, std::min(batch, std::ssize(ids) - first), limit, places.data());
-      for (const Id place : std::span(places.data(), to_size(found))) visit(ids[to_size(first + place)]);
+          from_sample, first, std::min(batch, range.last - first), limit, places.data());
+      for (const Id place : std::span(places.data(), to_size(found))) visit(ids_[to_size(first + place)]);
     }
   }
 
@@ -183,14 +182,14 @@ class PrototypeIndex {
       codes_.set_strip(first, codes, count);
       if (sketcher_) sketches_.set_strip(first, sketcher_->sketch(codes, count, scratch, scratch), count);
     });
-    if (is_simple() || plan_.screened) {
+    if (!coded()) {
       const Scalar margin = largest_value<Scalar> - std::bit_cast<Scalar>(largest_magnitude_bits<Scalar>(prototypes_));
       least_suspect_key_ = margin * margin / 2;
     }
     codes_.complete();
     sketches_.complete();
     for (Index group = 0; boxed() && group < groups_; ++group) boxes_.enclose(group, prototypes_, members(group));
-    if (plan_.screened) screen_.emplace(prototypes_, ids_, plan_.group_size);
+    if (plan_.screened) screen_.emplace(prototypes_, groups_, [this](Index group) { return members(group); });
   }
 
   Matrix<Scalar> prototypes_;

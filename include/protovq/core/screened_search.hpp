@@ -11,7 +11,8 @@
 
 namespace protovq::detail {
 
-/// Labels the rows of `x`, which follow each other without gaps, and returns those whose label is not certain.
+/// Labels the rows whose leading group holds their nearest prototype for certain, and returns the others. The index has
+/// a screen, and the rows follow each other without gaps.
 template <Real Scalar>
 std::span<const Id> label_by_screen(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, std::span<Id> labels,
                                     Scratch& scratch) {
@@ -35,10 +36,15 @@ std::span<const Id> label_by_screen(const PrototypeIndex<Scalar>& index, const S
     kernels::find_best_two<false>(index.metric(x),
                                   {index.places_of(group), rows.data(), std::ssize(rows), best, second});
     for (std::size_t i = 0; const Id row : rows) {
-      labels[to_size(row)] = index.prototype_of(group, best[i]);
-      doubtful[doubts] = row;
-      doubts +=
-          index.proves_valid(best[i]) && uncertainty.tells_apart(best[i], std::min(second[i], reaches[row])) ? 0 : 1;
+      if (!index.proves_valid(best[i]) || !uncertainty.tells_apart(best[i], reaches[row])) {
+        doubtful[doubts++] = row;
+      } else if (uncertainty.tells_apart(best[i], second[i])) {
+        labels[to_size(row)] = index.prototype_of(group, best[i]);
+      } else {
+        const Ranked nearest =
+            nearest_in_double(index, index.places_of(group), &x(row, 0), uncertainty.at_most(best[i]));
+        labels[to_size(row)] = static_cast<Id>(nearest.second);
+      }
       ++i;
     }
   }
@@ -55,17 +61,25 @@ std::span<const Id> search_screened(const PrototypeIndex<Scalar>& index, Samples
     x.copy_to({copy, x.cols()});
     x = {copy, x.rows(), x.cols(), x.cols(), 1};
   }
+  const auto search_fully = [&](const Samples<Scalar>& rows) {
+    if (!has_valid_values(rows)) check_values(x, "X", first_row);
+    BlockSearch<Scalar> search;
+    search.start(index, rows, scratch, scratch);
+    return search.labels();
+  };
   const std::span<Id> labels = scratch.take<Id>(x.rows());
+  // One far prototype can make the grid too coarse for all others, which a few rows show.
+  constexpr Index probes = 16;
+  if (x.rows() > 16 * probes &&
+      std::ssize(label_by_screen(index, x.middle_rows(0, probes), labels, scratch)) > probes / 2)
+    return search_fully(x);
+
   const std::span<const Id> doubtful = label_by_screen(index, x, labels, scratch);
   if (doubtful.empty()) return labels;
-
   Scalar* values = room_for(std::ssize(doubtful));
   for (Scalar* to = values; const Id row : doubtful) to = std::copy_n(&x(row, 0), x.cols(), to);
-  const Samples<Scalar> rest(values, std::ssize(doubtful), x.cols(), x.cols(), 1);
-  if (!has_valid_values(rest)) check_values(x, "X", first_row);
-  BlockSearch<Scalar> search;
-  search.start(index, rest, scratch, scratch);
-  for (std::size_t i = 0; const Id row : doubtful) labels[to_size(row)] = search.labels()[i++];
+  const std::span<const Id> found = search_fully({values, std::ssize(doubtful), x.cols(), x.cols(), 1});
+  for (std::size_t i = 0; const Id row : doubtful) labels[to_size(row)] = found[i++];
   return labels;
 }
 

@@ -19,7 +19,6 @@ enum class Grouping {
   as_given,
   neighbours,
   boxes,  ///< those in one box along the axes, whose distance from a sample bounds theirs
-
 };
 
 struct SearchPlan {

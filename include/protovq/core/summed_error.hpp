@@ -8,8 +8,8 @@
 
 namespace protovq::detail {
 
-/// The sum of `error(weight, nearest prototype, squared distance)` over the rows, which is called on any of the
-/// workers. The order of the sum does not depend on them, and the memory not on the number of rows.
+/// The sum of `error(weight, nearest prototype, squared distance)` over the rows. Any worker may call `error`, but the
+/// order of the sum is fixed. The memory does not grow with the rows.
 template <Real Scalar, std::invocable<double, Id, double> Error>
 double summed_error(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, const Weights& weights,
                     Workers& workers, const Error& error) {

@@ -10,20 +10,25 @@ inline constexpr std::string_view opening = R"(/* A model exported by protovq. D
 #ifndef @_PROTOVQ_H
 #define @_PROTOVQ_H
 
+#include <float.h>
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
 
 )";
 
-/// Needs the type `@_bits`, and `@_EXPONENT`, the mask of a number's exponent.
+/// Needs `@_DIGITS`, the scalar type's binary digits: on some small targets a double has 32 bits.
 inline constexpr std::string_view are_finite = R"(
 /* Unlike isfinite, this also works under -ffast-math. */
 static inline int @_are_finite(const $ *values, long count) {
+#if @_DIGITS == 24
+  uint32_t bits, exponent = 0x7f800000UL;
+#else
+  uint64_t bits, exponent = 0x7ff0000000000000ULL;
+#endif
   for (long j = 0; j < count; ++j) {
-    @_bits bits;
     memcpy(&bits, values + j, sizeof bits);
-    if ((bits & @_EXPONENT) == @_EXPONENT) return 0;
+    if ((bits & exponent) == exponent) return 0;
   }
   return 1;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// A model as one C99 header: constant tables and a predict function, with no heap and no dependency but <math.h>.
+// A model as one C99 header: constant tables and a predict function, with no heap and nothing but the standard library.
 
 #include <algorithm>
 #include <concepts>
@@ -34,8 +34,7 @@ CSource<Scalar> open_c_header(const Matrix<Scalar>& prototypes, const CExportOpt
           " but must be 0, 8 or 16");
   CSource<Scalar> c(options.name);
   c.code(c_code::opening);
-  c.code(sizeof(Scalar) == 4 ? "typedef uint32_t @_bits;\n#define @_EXPONENT 0x7f800000U\n"
-                             : "typedef uint64_t @_bits;\n#define @_EXPONENT 0x7ff0000000000000ULL\n");
+  c.code(join("#define @_DIGITS ", sizeof(Scalar) == 4 ? "FLT" : "DBL", "_MANT_DIG\n"));
   c.code(c_code::are_finite);
   c.code(join("#define @_FEATURES ", prototypes.cols(), "\n#define @_PROTOTYPES ", prototypes.rows(), '\n'));
   return c;

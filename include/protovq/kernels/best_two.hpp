@@ -40,7 +40,6 @@ struct BestTwo {
     constexpr int registers = registers_for_sums<Bytes>;
     constexpr int height = Single ? 1 : tile_height<Metric, Bytes>;
     constexpr int chains = Single ? chains_for_one_row<Metric, Bytes> : 1;
-
     // Several strips share each broadcast. Codes come from a farther cache, which one sample had better read in order.
     constexpr int strips = !Single                      ? std::min(2, registers / height / width)
                            : Metric::words_at_once == 1 ? std::min(chains, 4)

@@ -24,10 +24,10 @@ struct ScreenOperands {
   Scalar scale;
   const std::int32_t* strips;      ///< -w. Lane g of strip m holds member m of group g; a word holds two features.
   const std::int32_t* half_norms;  ///< ‖w‖²/2, or `no_score` for an empty lane
-  std::int32_t last_group;
+
   Size group_size;  ///< there is room for a multiple of `strips_at_once`
 
-  /// A lead of g over all other groups reaches as far as the squared distance ((g - least_lead)·reach_by_lead)².
+  /// A lead over all other groups reaches as far as the squared distance ((lead - least_lead)·reach_by_lead)².
   Scalar least_lead;
   Scalar reach_by_lead;
   Scalar longest_reach;
@@ -92,7 +92,7 @@ struct Screen {
         const P lead = convert<Scalar>(Whole::load(second + i)) - convert<Scalar>(Whole::load(best + i));
         const P reach = max(lead - P::all(p.least_lead), P::all(0)) * P::all(p.reach_by_lead);
         min(reach * reach, P::all(p.longest_reach)).store(reaches + first + i);
-        min(Whole{Whole::load(best + i).lanes & (strip_width - 1)}, Whole::all(p.last_group)).store(groups + first + i);
+        Whole{Whole::load(best + i).lanes & (strip_width - 1)}.store(groups + first + i);
       }
     }
   }

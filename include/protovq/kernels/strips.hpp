@@ -16,7 +16,7 @@ inline constexpr Size strip_width = 16;
 template <class Scalar>
 inline constexpr Scalar least_distance = 4 * std::numeric_limits<Scalar>::min();
 
-/// The distance to the empty lanes of the last strip.
+/// The distance to the empty lanes of a group's last strip.
 template <class Scalar>
 inline constexpr Scalar no_distance = std::numeric_limits<Scalar>::max() / 4;
 
@@ -58,7 +58,7 @@ struct Differences {
 template <class Metric, int Bytes>
 inline constexpr int packs_of_strip = strip_width * Metric::words_at_once / Pack<typename Metric::Word, Bytes>::size;
 
-/// Half of all.
+/// Half of the instruction set's vector registers.
 template <int Bytes>
 inline constexpr int registers_for_sums = Bytes == 64 ? 16 : 8;
 

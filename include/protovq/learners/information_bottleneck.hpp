@@ -131,7 +131,8 @@ class InformationBottleneck {
   detail::ClusterTable encode(const Table& table, const Bottleneck<Scalar>& model, InformationBottleneckReport& report,
                               Workers& workers) const {
     constexpr Index block = detail::ClusterEncoder<Scalar>::block_rows;
-    const detail::ClusterEncoder<Scalar> line_1(model.prototypes(), model.prior(), model.beta(), model.encoding());
+    const detail::ClusterEncoder<Scalar> cluster_encoder(model.prototypes(), model.prior(), model.beta(),
+                                                         model.encoding());
     struct Part {
       Scratch scratch;
       PaddedMatrix<Scalar> sums;  // transposed
@@ -145,7 +146,7 @@ class InformationBottleneck {
       const Samples<Scalar> rows = table.joint.block(task, block);
       const double* masses = table.masses.data() + task * block;
       part.scratch.release();
-      const Panel<Scalar> encoder = line_1.encode(rows, masses, part.scratch);
+      const Panel<Scalar> encoder = cluster_encoder.encode(rows, masses, part.scratch);
       part.sums.resize(rows.cols(), model.size());
       multiply<Scalar>(rows.transposed(), encoder, part.sums.panel());
       part.uncertainty = 0;
@@ -160,8 +161,8 @@ class InformationBottleneck {
       }
       uncertainty += parts[worker].uncertainty / table.total;
     };
-    workers.for_each_in_order(detail::block_count(table.joint.rows(), block), 3 * line_1.block_cost(), encode_block,
-                              add_block);
+    workers.for_each_in_order(detail::block_count(table.joint.rows(), block), 3 * cluster_encoder.block_cost(),
+                              encode_block, add_block);
 
     report.entropy = 0;
     for (const double prior : detail::row_masses(clusters.view(), "p(k, y)"))

@@ -49,7 +49,7 @@ class Bottleneck {
     return result;
   }
 
-  /// The same for one row. Allocates nothing while the temporaries fit a StackScratch.
+  /// The same for one row, to rounding. Allocates nothing while the temporaries fit a StackScratch.
   Index assign_one(const Sample<Scalar>& row) const {
     detail::check_width(row.cols(), features());
     detail::check_values<Scalar>(row, "joint");

@@ -17,7 +17,7 @@ enum class Encoding {
 
 namespace detail {
 
-/// Line 1 of equation 2, for the bottleneck's model and its learner.
+/// Computes p(k|x), the first line of the ITLVQ paper's equation 2, for the bottleneck's model and its learner.
 template <Real Scalar>
 class ClusterEncoder {
  public:
