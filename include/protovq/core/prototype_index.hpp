@@ -102,7 +102,7 @@ class PrototypeIndex {
   }
 
   /// For an index that `fits_one_visit`.
-  kernels::PlaceRange<Scalar> all_places() const { return {0, std::ssize(ids_), place_mask_}; }
+  kernels::PlaceRange<Scalar> all_places() const { return {0, places_of(groups_ - 1).last, place_mask_}; }
 
   /// Calls `visit(prototype)` for each in these places that may be no farther from the sample than `distance`.
   template <class Visit>
