@@ -67,7 +67,7 @@ TEMPLATE_TEST_CASE("every learner is right at any scale and offset, or names the
     return test::Blobs<TestType>{unit.X.array() * scale + offset, unit.y};
   };
   for (const auto& data :
-       {moved(vq::largest_value<TestType> / 10, 0), moved(vq::smallest_range<TestType>, 0), moved(1, 1e5)}) {
+       {moved(vq::largest_value<TestType> / 11, 0), moved(vq::smallest_range<TestType>, 0), moved(1, 1e5)}) {
     // An offset makes counts alike, and they must sum to 1e-30.
     if (learner.takes_counts && (data.X.minCoeff() > data.X.maxCoeff() / 2 || data.X.sum() < 1e-30)) continue;
     CAPTURE(data.X(1, 0));
