@@ -52,8 +52,7 @@ class BlockSearch {
     upper_ = room.take<Scalar>(padded(x.rows()));
     lower_ = room.take<Scalar>(index.groups() * stride());
     std::fill(std::fill_n(upper_.begin(), x.rows(), kernels::no_distance<Scalar>), upper_.end(), Scalar{0});
-    const bool at_once = index.fits_one_visit();
-    index.boxed() && !at_once ? index.boxes().bound(x, lower(), scratch)
+    index.boxed() ? index.boxes().bound(x, lower(), scratch)
                               : std::fill(lower_.begin(), lower_.end(), Scalar{0});
     for (Index group = 0; group < index.groups(); ++group) {  // the padding never opens
       std::fill(lower()[group] + x.rows(), lower()[group + 1], kernels::no_distance<Scalar>);
@@ -62,7 +61,7 @@ class BlockSearch {
     if (index.sketcher()) sketches_ = index.sketcher()->sketch(codes_, x.rows(), room, scratch);
     const std::span<Id> open = scratch.take<Id>(x.rows());
     std::iota(open.begin(), open.end(), 0);
-    if (at_once) return search_simply(index, x, open, scratch);
+    if (index.fits_one_visit()) return search_simply(index, x, open, scratch);
     search(index, x, open, index.boxed() ? Groups::likeliest_first : Groups::all, scratch);
   }
 

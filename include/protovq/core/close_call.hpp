@@ -42,13 +42,19 @@ Id decide_close_call(const PrototypeIndex<Scalar>& index, const Scalar* sample, 
   return static_cast<Id>(nearest.second);
 }
 
+/// A copy of `x` in the scratch, with no gaps between its rows.
+template <Real Scalar>
+Samples<Scalar> packed_copy(const Samples<Scalar>& x, Scratch& scratch) {
+  Scalar* copy = scratch.take<Scalar>(x.rows() * x.cols()).data();
+  x.copy_to({copy, x.cols()});
+  return {copy, x.rows(), x.cols(), x.cols(), 1};
+}
+
 /// The rows of `x`, each in one piece: in place or in the scratch.
 template <Real Scalar>
 kernels::Rows<const Scalar> contiguous_rows(const Samples<Scalar>& x, Scratch& scratch) {
-  if (x.has_contiguous_rows()) return {x.strided().data, x.strided().row_stride};
-  Scalar* copy = scratch.take<Scalar>(x.rows() * x.cols()).data();
-  x.copy_to({copy, x.cols()});
-  return {copy, x.cols()};
+  const kernels::Strided<Scalar> rows = (x.has_contiguous_rows() ? x : packed_copy(x, scratch)).strided();
+  return {rows.data, rows.row_stride};
 }
 
 /// The two smallest keys of one sample over the groups that were visited.

@@ -85,12 +85,8 @@ void for_each_distance(const PrototypeIndex<Scalar>& index, Index group, const S
 template <Real Scalar, std::invocable<Index, std::span<const Ranked>> Visit>
 void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar>& x, Index count, Workers& workers,
                           const Visit& visit) {
-  SearchPlan plan = SearchPlan::for_one_pass<Scalar>(prototypes.rows(), prototypes.cols());
-  plan.group_size = kernels::strip_width * (1 + static_cast<Index>(std::sqrt(prototypes.rows()) / 32));
-  if (plan.screened) plan = {.group_size = plan.group_size};  // which would keep no bounds
-  plan.sketch_features = 0;  // their loose bounds would leave many groups to be measured in double
-  const PrototypeIndex<Scalar> index(prototypes, plan, workers);
-  for_each_block(index, x, workers, [&](const SearchedBlock<Scalar>& block) {
+  const PrototypeIndex<Scalar> index(prototypes, SearchPlan::for_nearest_few<Scalar>(prototypes.rows(), prototypes.cols()), workers);
+for_each_block(index, x, workers, [&](const SearchedBlock<Scalar>& block) {
     const kernels::Rows<const Scalar> samples = contiguous_rows(block.samples, block.scratch);
     const std::span<const double> nearest_distances = block.squared_distances();
     std::vector<Ranked> nearest;

@@ -33,7 +33,7 @@ class PrototypeIndex {
     plan_.group_size = std::min(plan.group_size, size());
     groups_ = block_count(size(), plan_.group_size);
     group_places_ = whole_strips(plan_.group_size);
-    fits_one_visit_ = is_simple() || (plan.screened && places() <= SearchPlan::largest_group);
+    fits_one_visit_ = (groups_ == 1 && !coded()) || (plan.screened && places() <= SearchPlan::largest_group);
     place_mask_ =
         static_cast<kernels::BitsOf<Scalar>>(std::bit_ceil(to_size(fits_one_visit_ ? places() : group_places_)) - 1);
     if (coded()) {
@@ -68,7 +68,7 @@ class PrototypeIndex {
   Index features() const { return prototypes_.cols(); }
   Index groups() const { return groups_; }
   bool coded() const { return plan_.coded; }
-  bool boxed() const { return plan_.grouping == Grouping::boxes; }
+  bool boxed() const { return plan_.grouping == Grouping::boxes && !fits_one_visit_; }
   const Scalar* centre() const { return centre_.data(); }
   const CodedStrips<Scalar>& codes() const { return codes_; }
   const std::optional<Sketcher<Scalar>>& sketcher() const { return sketcher_; }
@@ -81,10 +81,7 @@ class PrototypeIndex {
     return {ids_.data() + group * group_places_, to_size(std::min(plan_.group_size, size() - first))};
   }
 
-  /// Whether one visit of the kernel answers a search, with no bounds to keep between groups or measures.
-  bool is_simple() const { return groups_ == 1 && !coded(); }
-
-  /// Whether the keys can name any place, as if all were in group 0.
+  /// Whether one visit of the kernel answers a search: its keys name any place, as if all were in group 0.
   bool fits_one_visit() const { return fits_one_visit_; }
 
   /// Whether a sample with this key lies too near a prototype to hold a value that is out of range.
@@ -145,8 +142,8 @@ class PrototypeIndex {
   std::vector<Id> order_in_groups() const {
     std::vector<Id> order = all_ids(size());
     const Index size = plan_.group_size;
-    if (boxed()) {
-      order_into_boxes<Scalar>(prototypes_, order, size);
+    if (plan_.grouping == Grouping::boxes) {
+ order_into_boxes<Scalar>(prototypes_, order, size);
     } else if (sketcher_) {
       order_into_groups<Scalar>(sketcher_->sketches_of(prototypes_, centre()), order, size);
     } else if (plan_.grouping == Grouping::neighbours) {

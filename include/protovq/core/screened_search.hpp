@@ -55,13 +55,8 @@ std::span<const Id> label_by_screen(const PrototypeIndex<Scalar>& index, const S
 template <Real Scalar>
 std::span<const Id> search_screened(const PrototypeIndex<Scalar>& index, Samples<Scalar> x, Index first_row,
                                     Scratch& scratch) {
-  const auto room_for = [&](Index rows) { return scratch.take<Scalar>(rows * index.features()).data(); };
-  if (!x.has_contiguous_rows() || x.strided().row_stride != x.cols()) {
-    Scalar* copy = room_for(x.rows());
-    x.copy_to({copy, x.cols()});
-    x = {copy, x.rows(), x.cols(), x.cols(), 1};
-  }
-  const auto search_fully = [&](const Samples<Scalar>& rows) {
+  if (!x.has_contiguous_rows() || x.strided().row_stride != x.cols()) x = packed_copy(x, scratch);
+const auto search_fully = [&](const Samples<Scalar>& rows) {
     if (!has_valid_values(rows)) check_values(x, "X", first_row);
     BlockSearch<Scalar> search;
     search.start(index, rows, scratch, scratch);
@@ -76,7 +71,7 @@ std::span<const Id> search_screened(const PrototypeIndex<Scalar>& index, Samples
 
   const std::span<const Id> doubtful = label_by_screen(index, x, labels, scratch);
   if (doubtful.empty()) return labels;
-  Scalar* values = room_for(std::ssize(doubtful));
+  Scalar* values = scratch.take<Scalar>(std::ssize(doubtful) * x.cols()).data();
   for (Scalar* to = values; const Id row : doubtful) to = std::copy_n(&x(row, 0), x.cols(), to);
   const std::span<const Id> found = search_fully({values, std::ssize(doubtful), x.cols(), x.cols(), 1});
   for (std::size_t i = 0; const Id row : doubtful) labels[to_size(row)] = found[i++];

@@ -51,6 +51,16 @@ struct SearchPlan {
             .group_size = std::min(largest_group, 64 * block_count(prototypes, 1024))};
   }
 
+  /// The same for a search whose bounds lead on to the runners-up: small groups, with no screen, which keeps no bounds,
+  /// and no sketches, whose bounds are loose.
+  template <Real Scalar>
+  static SearchPlan for_nearest_few(Index prototypes, Index features) {
+    const SearchPlan plan = for_one_pass<Scalar>(prototypes, features);
+    return {.coded = plan.coded,
+            .group_size = kernels::strip_width * (1 + static_cast<Index>(std::sqrt(prototypes) / 32)),
+            .grouping = plan.screened ? Grouping::as_given : plan.grouping};
+  }
+
   /// The plan for searching the same rows again and again, with as many groups as are worth a bound each, or none if
   /// its bounds and codes would outgrow the data by more than 16 MB.
   template <Real Scalar>

@@ -131,9 +131,8 @@ class InformationBottleneck {
   detail::ClusterTable encode(const Table& table, const Bottleneck<Scalar>& model, InformationBottleneckReport& report,
                               Workers& workers) const {
     constexpr Index block = detail::ClusterEncoder<Scalar>::block_rows;
-    const detail::ClusterEncoder<Scalar> cluster_encoder(model.prototypes(), model.prior(), model.beta(),
-                                                         model.encoding());
-    struct Part {
+    const detail::ClusterEncoder<Scalar>& cluster_encoder = model.encoder_;
+struct Part {
       Scratch scratch;
       PaddedMatrix<Scalar> sums;  // transposed
       double uncertainty;

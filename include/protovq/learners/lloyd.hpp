@@ -145,15 +145,16 @@ class Lloyd {
     workers.for_each(std::ssize(gains), 50.0 * block * static_cast<double>(prototypes.cols()), [&](Index task, int) {
       for (Index k = task * block; k < std::min(prototypes.rows(), (task + 1) * block); ++k) {
         if (cells.weight(k) == 0) continue;
-        const double share = 1 / cells.weight(k);
+        const double weight = cells.weight(k);
+        const double share = 1 / weight;
+        double gain = 0;  // of the step as it was rounded: none for a mean that lies midway between two numbers
         for (Scalar* w = &prototypes(k, 0); const double residual : cells.residual(k)) {
-          *w = static_cast<Scalar>(*w + residual * share);
-          ++w;
+          const double from = *w;
+          *w = static_cast<Scalar>(from + residual * share);
+          const double step = *w++ - from;
+          gain += step * (2 * residual - weight * step);
         }
-        const auto id = static_cast<detail::Id>(k);
-        double squared_step = 0;  // measured afterwards, since rounding may leave the prototype where it was
-        detail::exact_distances<Scalar>({&prototypes(k, 0), 0}, cells.prototypes(), {&id, 1}, &squared_step);
-        gains[detail::to_size(task)] += cells.weight(k) * squared_step;
+        gains[detail::to_size(task)] += gain;
       }
     });
     return std::accumulate(gains.begin(), gains.end(), 0.0);

@@ -10,6 +10,9 @@
 
 namespace protovq {
 
+template <Real Scalar>
+class InformationBottleneck;
+
 /// Clusters of distributions over y. Its samples are rows of a joint table p(x, y), as counts or probabilities.
 template <Real Scalar>
 class Bottleneck {
@@ -59,7 +62,9 @@ class Bottleneck {
   }
 
  private:
-  static constexpr Index block_rows = detail::ClusterEncoder<Scalar>::block_rows;
+  friend class InformationBottleneck<Scalar>;  // trains with the encoder
+
+ static constexpr Index block_rows = detail::ClusterEncoder<Scalar>::block_rows;
 
   template <class Visit>
   void for_each_row(const Samples<Scalar>& joint, int threads, const Visit& visit) const {
