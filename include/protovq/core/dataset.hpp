@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <protovq/core/gather.hpp>
 #include <protovq/core/labels.hpp>
 #include <protovq/core/ranks.hpp>
 #include <protovq/core/samples.hpp>
@@ -70,7 +71,6 @@ class Dataset {
   /// The number of own row 0 among all rows.
   Index first_own_row() const { return first_own_row_; }
   double total_weight() const { return total_weight_; }
-  Scalar largest_magnitude() const { return largest_magnitude_; }
 
   /// The labels of the own rows, with the classes of all ranks.
   const Labels& labels() const { return labels_; }
@@ -116,30 +116,14 @@ class Dataset {
 
   /// Copies each of the given rows that is an own row to the same place in `to`, in one pass.
   void read(std::span<const Index> rows, kernels::Rows<Scalar> to, Workers& workers) const {
-    std::vector<std::pair<Index, Index>> wanted;  // own row and place
+    std::vector<detail::RowAndPlace> wanted;
     wanted.reserve(rows.size());
     for (Index place = 0; const Index row : rows) wanted.emplace_back(row - first_own_row_, place++);
     std::sort(wanted.begin(), wanted.end());
     for_each_unchecked_chunk([&](const Samples<Scalar>& x, Index first) {
       const auto begin = std::ranges::lower_bound(wanted, std::pair(first, Index{0}));
       const auto end = std::ranges::lower_bound(wanted, std::pair(first + x.rows(), Index{0}));
-      // Column-major data is swept a cache line of the result at a time.
-      const Index sweep = x.has_contiguous_rows() ? cols_ : kernels::padded<Scalar>(1);
-      workers.for_each(detail::block_count(cols_, sweep), 50.0 * double(sweep * (end - begin)),
-                       [&](Index task, int /*worker*/) {
-                         const Index width = std::min(sweep, cols_ - task * sweep);
-                         const Index stride = x.strided().column_stride;
-                         for (auto next = begin; next != end; ++next) {
-                           const Scalar* from = &x(next->first - first, task * sweep);
-                           Scalar* into = to[next->second] + task * sweep;
-                           if (const auto ahead = end - next > 16 ? next + 16 : next; stride > 1) {
-                             // Neighbouring rows share their lines, so each asks for one column.
-                             kernels::prefetch(&x(ahead->first - first, task * sweep + (next - begin) % width));
-                             kernels::prefetch(to[ahead->second] + task * sweep);
-                           }
-                           for (Index j = 0; j < width; ++j) into[j] = from[j * stride];
-                         }
-                       });
+      detail::gather_rows(x, first, {begin, end}, to, workers);
       for (auto next = begin; source_ && next != end; ++next) {
         detail::check_values(Samples<Scalar>(to[next->second], 1, cols_, cols_, 1), "X", next->first);
       }
