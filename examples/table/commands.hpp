@@ -18,6 +18,7 @@ struct TrainRequest {
   std::string table_file;
   Dialect dialect;
   std::string model_file = "model.pvq";
+  bool replaces = false;  ///< whether the user named the model's file, and so expects an earlier one to go
   std::string picture_file;
   std::string label;
   std::vector<std::string> features;

@@ -64,7 +64,10 @@ void add_train(CLI::App& app, table::TrainRequest& request) {
   command.add_option("--threads", request.threads, "0 uses all cores")->capture_default_str();
   add_dialect(command, request.dialect);
   request.progress = isatty(2) != 0;
-  command.callback([&] { table::train(request); });
+  command.callback([&] {
+    request.replaces = command.count("--output") > 0;
+    table::train(request);
+  });
 }
 
 void add_predict(CLI::App& app, table::PredictRequest& request) {

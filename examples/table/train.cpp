@@ -122,6 +122,18 @@ void measure_accuracy(const Data& data, Method method, const TrainRequest& reque
   print_accuracy(std::cout, held_out.y, model.predict(scaled(held_out.values, model.features)), data.classes);
 }
 
+/// Copies model.pvq, if there is one, to the first free name of model.1.pvq, model.2.pvq and so on.
+void keep_earlier(const std::filesystem::path& file) {
+  namespace fs = std::filesystem;
+  for (int number = 1; fs::is_regular_file(file); ++number) {
+    const fs::path copy = fs::path(file).replace_extension(std::to_string(number) + file.extension().string());
+    if (fs::exists(copy)) continue;
+    fs::copy_file(file, copy);
+    std::cout << "Kept the earlier model in " << copy.string() << '\n';
+    return;
+  }
+}
+
 }  // namespace
 
 void train(const TrainRequest& request) {
@@ -138,6 +150,7 @@ void train(const TrainRequest& request) {
 
   if (!data.label.empty() && request.holdout > 0) measure_accuracy(data, method, request);
   const Model model = learn(data, method, request);
+  if (!request.replaces) keep_earlier(request.model_file);
   vq::save(model, request.model_file);
   std::cout << "Saved " << model.prototypes().rows() << " prototypes, trained on all rows, in " << request.model_file
             << '\n';
