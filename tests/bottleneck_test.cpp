@@ -123,6 +123,7 @@ TEST_CASE("the bottleneck rejects bad tables and options") {
   CHECK_THROWS_WITH(Learner({.beta = -1}).fit(joint), contains("beta is -1"));
   CHECK_THROWS_WITH(Learner({.prototypes = 0}).fit(joint), contains("prototypes is 0"));
   CHECK_THROWS_WITH(Learner().fit(Table::Zero(2, 2)), contains("sums to 0"));
+  CHECK_THROWS_WITH(Learner().fit(Table::Ones(2, 2), {.weights = std::vector{1, 2}}), contains("takes no weights"));
   CHECK_THROWS_WITH(Learner().fit(joint).model.assign(Table::Ones(1, 2)), contains("2 columns"));
   joint(7, 1) = -2;
   CHECK_THROWS_WITH(Learner().fit(joint), contains("-2 in row 7"));

@@ -72,7 +72,7 @@ TEST_CASE("a saved codebook has the documented bytes") {
   const std::string payload =
       "\x0f\0\0\0\0\0\0\0"s + "Codebook<float>" + "\x01\0\0\0\0\0\0\0\x02\0\0\0\0\0\0\0"s + "\0\0\x80\x3f\0\0\x80\x3f"s;
   const std::string bytes = vq::detail::to_bytes(book_of(1));
-  CHECK(bytes.substr(0, 20) == "\x89PVQ\r\n\x1a\n\x01\0\0\0\x2f\0\0\0\0\0\0\0"s);
+  CHECK(bytes.substr(0, 20) == "\x89PVQ\r\n\x1a\n\x02\0\0\0\x2f\0\0\0\0\0\0\0"s);
   CHECK(bytes.substr(24, bytes.size() - 28) == payload);
 }
 
@@ -99,7 +99,7 @@ TEST_CASE("every flipped bit is reported as damage") {
 TEST_CASE("foreign files, newer files and other types each get their own error") {
   CHECK((fault_of("x,y\n") == LoadFault::foreign));
   CHECK((fault_of(std::string(100, '\0')) == LoadFault::foreign));
-  CHECK((fault_of(vq::detail::frame("anything", 2)) == LoadFault::newer));
+  CHECK((fault_of(vq::detail::frame("anything", vq::detail::format_version + 1)) == LoadFault::newer));
 
   std::istringstream in(vq::detail::to_bytes(book_of(1)));
   CHECK_THROWS_WITH(vq::load<vq::Map<float>>(in), test::contains("Codebook<float>, not Map<float>"));
@@ -169,6 +169,15 @@ TEST_CASE("saving follows a link and keeps the permissions") {
   vq::save(book_of(2), folder.path / "latest");
   CHECK(vq::load<Book>(file).size() == 2);
   CHECK(fs::status(file).permissions() == secret);
+}
+
+TEST_CASE("saving leaves a write-protected file alone") {
+  const Folder folder("container_test_protected");
+  const fs::path file = folder.path / "book.pvq";
+  vq::save(book_of(9), file);
+  fs::permissions(file, fs::perms::owner_read);
+  CHECK_THROWS_AS(vq::save(book_of(2), file), fs::filesystem_error);
+  CHECK(vq::load<Book>(file).size() == 9);
 }
 
 TEST_CASE("a save that fails half way leaves the earlier file intact") {

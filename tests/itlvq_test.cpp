@@ -174,6 +174,44 @@ TEST_CASE("stray values do not wipe out their feature") {
   CHECK(accuracy_on_quadrants(Itlvq<float>().fit(train.X, train.y).model) > 0.9);
 }
 
+TEST_CASE("a code for missing values is held back in prediction as in training, also among a rating's few levels") {
+  const auto with_codes = [coarse = GENERATE(false, true)](std::uint64_t seed) {
+    auto data = quadrants(1000, seed);
+    if (coarse) data.X.col(5) = data.X.col(5).array().round();
+    data.X.col(5).head(30).setConstant(-999);
+    return data;
+  };
+  const auto train = with_codes(1);
+  const auto model = Itlvq<float>().fit(train.X, train.y).model;
+  REQUIRE(model.limits().size() == 6);
+  CHECK(model.limits()[5] > 0);
+
+  const auto held_out = with_codes(2);
+  const Matrix<float> coded = held_out.X.topRows(30);
+  Matrix<float> farther = coded;
+  farther.col(5) *= 1000;
+  CHECK(model.predict_proba(coded) == model.predict_proba(farther));
+  CHECK(project(model, coded) == project(model, farther));
+  CHECK(accuracy(model.predict(coded), std::vector(held_out.y.begin(), held_out.y.begin() + 30)) > 0.75);
+}
+
+TEST_CASE("a run that is stopped early meets its budget with the prototypes that stand for the most") {
+  const auto train = quadrants(1000, 1);
+  const auto stop = [](const Progress& progress) { return progress.iteration < 12; };
+  const auto stopped = [&](Index budget) {
+    return Itlvq<float>({.max_prototypes = budget, .start_prototypes = 32}).fit(train.X, train.y, {.observer = stop});
+  };
+  const auto [whole, whole_report] = stopped(32);
+  const auto [pruned, report] = stopped(8);
+  REQUIRE(whole.size() == 32);
+  REQUIRE(pruned.size() == 8);
+  double kept = 0;
+  for (const Index k : report.survivors) kept += whole.prior()[k];
+  std::vector<double> masses(whole.prior().begin(), whole.prior().end());
+  std::ranges::sort(masses, std::greater());
+  CHECK(kept > 0.95 * std::accumulate(masses.begin(), masses.begin() + 8, 0.0));
+}
+
 TEST_CASE("far values that mark a class are no strays") {
   const auto train = blobs({990, 10}, {0, 1000}, 3, 1);
   const auto model = Itlvq<float>().fit(train.X, train.y).model;

@@ -135,6 +135,17 @@ TEST_CASE("a stream refuses bad input and a foreign state, and stays as it was")
   CHECK_THROWS_WITH(Kohonen({.steps = -1}).stream(start), test::contains("steps is -1"));
 }
 
+TEST_CASE("an LVQ stream refuses a class that it has no prototype for, and stays as it was") {
+  const std::vector<int> y{4, 9, 7};
+  const auto x = column_of({0, 1, 2});
+  vq::Stream stream = vq::Lvq1<double>().stream(vq::LabelledCodebook<double>(x.topRows(2), std::vector{4, 7}));
+  CHECK_THROWS_WITH(stream.learn(x, y), test::contains("row 1 has the label 9"));
+  CHECK_THROWS_WITH(stream.learn_one(x.row(1), 9), test::contains("label 9"));
+  CHECK(stream.step() == 0);
+  stream.learn(x, y, std::vector{1.0, 0.0, 1.0});
+  CHECK(stream.step() == 2);
+}
+
 TEST_CASE("Kohonen's rates: constant, and one over the count") {
   const Codebook start(column_of({0, 100}));
   vq::Stream constant = Kohonen({.steps = 1, .learning_rate = Schedule::constant(0.5)}).stream(start);

@@ -73,7 +73,7 @@ TEMPLATE_TEST_CASE("every kind of object is loaded as it was saved", "", float, 
   CHECK(changed.empty());
 }
 
-TEMPLATE_TEST_CASE("the files of format version 1 still load", "", float, double) {
+TEMPLATE_TEST_CASE("the files of every format version load", "", float, double) {
   const std::filesystem::path folder = std::filesystem::path(__FILE__).parent_path() / "deploy" / "fixtures";
   std::string changed;
   specimens::for_each<TestType>([&]<class T>(const std::string& name, const T& object) {
@@ -90,6 +90,17 @@ TEST_CASE("a representation is saved on its own") {
   CHECK(same(reloaded(tangent).parameters().panel(), tangent.parameters().panel()));
   CHECK(reloaded(vq::LearnedMetric<float>::of_rank(3)).rank() == 3);
   CHECK(reloaded(vq::Embedding<float>::frozen(specimens::network<float>({1, 2}, {{1}}, 3))).is_frozen());
+}
+
+TEST_CASE("a network that is saved before training still adapts to its data") {
+  vq::Network<float> original({1, specimens::features}, {{3}});
+  vq::Network<float> loaded = reloaded(original);
+  const vq::Matrix<float> x = 255 * test::uniform_rows<float>(20, specimens::features, 4);
+  for (vq::Network<float>* network : {&original, &loaded}) {
+    vq::Random random(7);
+    network->initialise(x, random);
+  }
+  CHECK(same(loaded.encode(x), original.encode(x)));
 }
 
 TEST_CASE("a trained classifier predicts the same bits after loading") {
@@ -153,7 +164,7 @@ TEST_CASE("content that is no valid object is refused though its checksum holds"
       std::string word;
       vq::detail::append_little_endian(word, wild[at / 4 % wild.size()]);
       try {
-        vq::detail::from_payload<T>(std::string(out.bytes()).replace(at, 8, word));
+        vq::detail::from_payload<T>({std::string(out.bytes()).replace(at, 8, word)});
       } catch (const vq::LoadError&) {  // any other exception fails the test
         ++refused;
       }

@@ -39,7 +39,7 @@ vq::Map<Scalar> lattice_map() {
 }
 
 template <class Scalar, class Function>
-vq::ItlvqClassifier<Scalar, Function> classifier(Function function) {
+vq::ItlvqClassifier<Scalar, Function> classifier(Function function, const vq::Vector<Scalar>& limits = {}) {
   constexpr std::array<Scalar, 3> shares{0.625, 0.25, 0.125};
   vq::Matrix<Scalar> table(size, 3);
   for (Index i = 0; i < table.size(); ++i) table.data()[i] = shares[std::size_t(i / 3 + i % 3) % 3];
@@ -55,7 +55,8 @@ vq::ItlvqClassifier<Scalar, Function> classifier(Function function) {
                                                 prior,
                                                 prior.array() + 1,
                                                 {centre, factor},
-                                                std::move(function)});
+                                                std::move(function),
+                                                limits});
 }
 
 template <class Scalar>
@@ -104,6 +105,10 @@ void for_each_exportable(const Visit& visit) {
   visit("itlvq_matrix", classifier<Scalar>(metric(Metric::of_rank(3), 3)));
   visit("itlvq_tangent", classifier<Scalar>(tangent<Scalar>(2)));
   visit("itlvq_tangent_rank_0", classifier<Scalar>(tangent<Scalar>(0)));
+  vq::Vector<Scalar> limits(features);  // since format version 2
+  limits << 0.5, 0, 2, 0.25, 0;
+  visit("itlvq_diagonal_limits", classifier<Scalar>(metric(Metric::diagonal(), 1), limits));
+  visit("itlvq_matrix_limits", classifier<Scalar>(metric(Metric::of_rank(3), 3), limits));
 }
 
 // No option has its default value, so a test can see one that is not saved.

@@ -108,6 +108,7 @@ struct AnyLearner {
   /// A learner that is not supervised ignores y.
   Trained<Scalar> (*fit)(const vq::Samples<Scalar>&, const vq::Labels& y, const Settings&, const vq::FitArguments&);
   bool takes_counts = false;  ///< Its rows are counts, and their sums are its weights. All others' are points.
+  bool is_recursion = false;  ///< Each step takes all rows, in the caller's units, which its rate has to suit.
 };
 
 template <class Scalar>
@@ -132,6 +133,7 @@ class Learners {
             {"Itlvq, learned metric", true, itlvq<vq::LearnedMetric<Scalar>>},
             {"Itlvq, Gaussian", true, itlvq<vq::Gaussian<Scalar>>},
             {"Itlvq, tangent", true, itlvq<vq::Tangent<Scalar>>},
+            {"Itlvq, the paper's recursion", true, recursion, false, true},
             {"Itlvq, embedding", true, embedding}};
   }
 
@@ -182,12 +184,19 @@ class Learners {
   static Trained<Scalar> bottleneck(X x, Y /*y*/, const Settings& s, More more) {
     const vq::InformationBottleneckOptions options{
         .prototypes = s.prototypes, .beta = 100, .max_iterations = s.passes, .seed = s.seed, .threads = s.threads};
-    return erased<Scalar>(vq::InformationBottleneck<Scalar>(options).fit(x, more.observer));
+    return erased<Scalar>(vq::InformationBottleneck<Scalar>(options).fit(x, {.observer = more.observer}));
   }
 
   template <class Function>
   static Trained<Scalar> itlvq(X x, Y y, const Settings& s, More more) {
     return erased<Scalar>(vq::Itlvq<Scalar, Function>(itlvq_options(s)).fit(x, y, more));
+  }
+
+  static Trained<Scalar> recursion(X x, Y y, const Settings& s, More more) {
+    vq::ItlvqOptions options = itlvq_options(s);
+    options.optimiser = vq::Optimiser::plain_gradient;
+    options.batch_size = 0;
+    return erased<Scalar>(vq::Itlvq<Scalar, vq::Gaussian<Scalar>>(options).fit(x, y, more));
   }
 
   static Trained<Scalar> embedding(X x, Y y, const Settings& s, More more) {

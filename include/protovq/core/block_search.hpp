@@ -52,8 +52,7 @@ class BlockSearch {
     upper_ = room.take<Scalar>(padded(x.rows()));
     lower_ = room.take<Scalar>(index.groups() * stride());
     std::fill(std::fill_n(upper_.begin(), x.rows(), kernels::no_distance<Scalar>), upper_.end(), Scalar{0});
-    index.boxed() ? index.boxes().bound(x, lower(), scratch)
-                              : std::fill(lower_.begin(), lower_.end(), Scalar{0});
+    index.boxed() ? index.boxes().bound(x, lower(), scratch) : std::fill(lower_.begin(), lower_.end(), Scalar{0});
     for (Index group = 0; group < index.groups(); ++group) {  // the padding never opens
       std::fill(lower()[group] + x.rows(), lower()[group + 1], kernels::no_distance<Scalar>);
     }

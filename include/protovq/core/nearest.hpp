@@ -85,8 +85,9 @@ void for_each_distance(const PrototypeIndex<Scalar>& index, Index group, const S
 template <Real Scalar, std::invocable<Index, std::span<const Ranked>> Visit>
 void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar>& x, Index count, Workers& workers,
                           const Visit& visit) {
-  const PrototypeIndex<Scalar> index(prototypes, SearchPlan::for_nearest_few<Scalar>(prototypes.rows(), prototypes.cols()), workers);
-for_each_block(index, x, workers, [&](const SearchedBlock<Scalar>& block) {
+  const PrototypeIndex<Scalar> index(
+      prototypes, SearchPlan::for_nearest_few<Scalar>(prototypes.rows(), prototypes.cols()), workers);
+  for_each_block(index, x, workers, [&](const SearchedBlock<Scalar>& block) {
     const kernels::Rows<const Scalar> samples = contiguous_rows(block.samples, block.scratch);
     const std::span<const double> nearest_distances = block.squared_distances();
     std::vector<Ranked> nearest;

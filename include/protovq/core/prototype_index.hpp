@@ -143,7 +143,7 @@ class PrototypeIndex {
     std::vector<Id> order = all_ids(size());
     const Index size = plan_.group_size;
     if (plan_.grouping == Grouping::boxes) {
- order_into_boxes<Scalar>(prototypes_, order, size);
+      order_into_boxes<Scalar>(prototypes_, order, size);
     } else if (sketcher_) {
       order_into_groups<Scalar>(sketcher_->sketches_of(prototypes_, centre()), order, size);
     } else if (plan_.grouping == Grouping::neighbours) {

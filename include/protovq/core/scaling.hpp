@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include <protovq/core/dense.hpp>
 
 namespace protovq {
@@ -68,4 +70,15 @@ class FeatureScaling {
   PaddedMatrix<Scalar> rows_;  // the centre, then the factor
 };
 
+namespace detail {
+
+/// Clamps each feature j of scaled rows to ±limits[j]. A limit of 0, or an empty vector, stands for none.
+template <Real Scalar>
+void clamp_features(Panel<Scalar> x, const Vector<Scalar>& limits) {
+  for (Index j = 0; j < limits.size(); ++j) {
+    for (Index i = 0; limits[j] > 0 && i < x.rows(); ++i) x(i, j) = std::clamp(x(i, j), -limits[j], limits[j]);
+  }
+}
+
+}  // namespace detail
 }  // namespace protovq

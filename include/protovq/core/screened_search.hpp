@@ -56,7 +56,7 @@ template <Real Scalar>
 std::span<const Id> search_screened(const PrototypeIndex<Scalar>& index, Samples<Scalar> x, Index first_row,
                                     Scratch& scratch) {
   if (!x.has_contiguous_rows() || x.strided().row_stride != x.cols()) x = packed_copy(x, scratch);
-const auto search_fully = [&](const Samples<Scalar>& rows) {
+  const auto search_fully = [&](const Samples<Scalar>& rows) {
     if (!has_valid_values(rows)) check_values(x, "X", first_row);
     BlockSearch<Scalar> search;
     search.start(index, rows, scratch, scratch);

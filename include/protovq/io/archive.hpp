@@ -54,7 +54,11 @@ class Writer {
 /// Takes values from the bytes of a saved object. Throws `LoadError` where they do not fit.
 class Reader {
  public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+  explicit Reader(std::string_view bytes, std::uint32_t version = detail::format_version)
+      : rest_(bytes), version_(version) {}
+
+  /// The version of the format that the bytes were written in.
+  std::uint32_t version() const { return version_; }
 
   /// The next value. Mind that function arguments are evaluated in no fixed order, but those in braces are.
   template <Storable T>
@@ -85,6 +89,7 @@ class Reader {
 
  private:
   std::string_view rest_;
+  std::uint32_t version_;
 };
 
 /// Integers and truth values of any width take 64 bits, so that a file does not depend on the platform's types.

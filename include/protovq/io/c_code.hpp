@@ -88,9 +88,23 @@ static inline @_label @_predict(const $ x[@_FEATURES]) {
 }
 )";
 
+inline constexpr std::string_view scaled = R"(
+static inline $ @_scaled(const $ *x, long j) { return (x[j] - @_centre[j]) * @_factor[j]; }
+)";
+
+inline constexpr std::string_view scaled_and_clamped = R"(
+/* A limit of 0 stands for none. */
+static inline $ @_scaled(const $ *x, long j) {
+  const $ value = (x[j] - @_centre[j]) * @_factor[j];
+  const $ limit = @_limit[j];
+  if (limit <= 0) return value;
+  return value < -limit ? -limit : value > limit ? limit : value;
+}
+)";
+
 inline constexpr std::string_view transform_by_scaling = R"(
 static inline void @_transform(const $ *x, $ *z) {
-  for (long j = 0; j < @_FEATURES; ++j) z[j] = (x[j] - @_centre[j]) * @_factor[j];
+  for (long j = 0; j < @_FEATURES; ++j) z[j] = @_scaled(x, j);
 }
 )";
 
@@ -98,7 +112,7 @@ inline constexpr std::string_view transform_by_metric = R"(
 static inline void @_transform(const $ *x, $ *z) {
   for (long r = 0; r < @_WIDTH; ++r) {
     z[r] = 0;
-    for (long j = 0; j < @_FEATURES; ++j) z[r] += @_omega(r, j) * ((x[j] - @_centre[j]) * @_factor[j]);
+    for (long j = 0; j < @_FEATURES; ++j) z[r] += @_omega(r, j) * @_scaled(x, j);
   }
 }
 )";

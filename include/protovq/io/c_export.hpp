@@ -3,6 +3,7 @@
 // A model as one C99 header: constant tables and a predict function, with no heap and nothing but the standard library.
 
 #include <algorithm>
+#include <cmath>
 #include <concepts>
 #include <filesystem>
 #include <string>
@@ -69,10 +70,14 @@ void add_assign(CSource<Scalar>& c, const Codebook<Scalar>& book, int bits) {
   c.code(c_code::assign);
 }
 
-template <Real Scalar>
-void add_scaling(CSource<Scalar>& c, const Vector<Scalar>& centre, const Vector<Scalar>& factor) {
-  c.array("$ @_centre", centre.size(), [&](Index j) { return centre[j]; });
-  c.array("$ @_factor", factor.size(), [&](Index j) { return factor[j]; });
+/// Defines `@_scaled`: the model's scaling, with each feature then multiplied by its `stretch`.
+template <Real Scalar, class Function>
+void add_scaling(CSource<Scalar>& c, const ItlvqClassifier<Scalar, Function>& model, const Vector<Scalar>& stretch) {
+  c.array("$ @_centre", model.features(), [&](Index j) { return model.scaling().centre()[j]; });
+  c.array("$ @_factor", model.features(), [&](Index j) { return model.scaling().factor()[j] * stretch[j]; });
+  if (model.limits().size() == 0) return c.code(c_code::scaled);
+  c.array("$ @_limit", model.features(), [&](Index j) { return model.limits()[j] * std::abs(stretch[j]); });
+  c.code(c_code::scaled_and_clamped);
 }
 
 /// Defines `@_transform` and `@_distance`.
@@ -81,12 +86,12 @@ void add_representation(CSource<Scalar>& c, const ItlvqClassifier<Scalar, Functi
   const Function& function = model.representation();
   const PaddedMatrix<Scalar>& parameters = function.parameters();
   const PaddedMatrix<Scalar> scaled = model.scaling().scaled(model.prototypes());
-  Vector<Scalar> factor = model.scaling().factor();
+  Vector<Scalar> stretch = Vector<Scalar>::Ones(model.features());
 
   if constexpr (std::same_as<Function, LearnedMetric<Scalar>>) {
     const bool diagonal = function.shape() == MetricShape::diagonal;
-    for (Index j = 0; diagonal && j < factor.size(); ++j) factor[j] *= parameters(0, j);
-    add_scaling<Scalar>(c, model.scaling().centre(), factor);
+    for (Index j = 0; diagonal && j < stretch.size(); ++j) stretch[j] = parameters(0, j);
+    add_scaling(c, model, stretch);
     const ConstPanel<Scalar> omega = parameters.panel();
     add_points<Scalar>(c,
                        diagonal ? Samples<Scalar>(scaled.panel() * omega.row(0).asDiagonal())
@@ -95,7 +100,7 @@ void add_representation(CSource<Scalar>& c, const ItlvqClassifier<Scalar, Functi
     if (!diagonal) c.matrix("omega", omega, bits == 0 ? 0 : 16);  // its errors move every sample
     c.code(diagonal ? c_code::transform_by_scaling : c_code::transform_by_metric);
   } else {
-    add_scaling<Scalar>(c, model.scaling().centre(), factor);
+    add_scaling(c, model, stretch);
     add_points<Scalar>(c, scaled.panel(), bits);
     c.code(c_code::transform_by_scaling);
   }

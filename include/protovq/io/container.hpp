@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace protovq {
 
@@ -36,7 +37,7 @@ class LoadError : public std::runtime_error {
 
 namespace detail {
 
-inline constexpr std::uint32_t format_version = 1;
+inline constexpr std::uint32_t format_version = 2;
 inline constexpr std::string_view signature = "\x89PVQ\r\n\x1a\n";
 
 [[noreturn]] inline void throw_damaged(const std::string& cause) {
@@ -110,8 +111,12 @@ inline std::string read_up_to(std::istream& in, std::uint64_t count) {
   return bytes;
 }
 
-/// Checks the header and returns the length of the payload.
-inline std::uint64_t read_header(std::istream& in) {
+struct Header {
+  std::uint32_t version;
+  std::uint64_t length;  ///< of the payload
+};
+
+inline Header read_header(std::istream& in) {
   constexpr std::size_t version_at = 8;
   constexpr std::size_t length_at = 12;
   constexpr std::size_t checksum_at = 20;
@@ -135,12 +140,17 @@ inline std::uint64_t read_header(std::istream& in) {
     throw LoadError(LoadFault::newer, "the file has the newer format version " + std::to_string(version) +
                                           "; this release reads up to version " + std::to_string(format_version));
   }
-  return little_endian<std::uint64_t>(header.substr(length_at));
+  return {version, little_endian<std::uint64_t>(header.substr(length_at))};
 }
 
+struct Payload {
+  std::string bytes;
+  std::uint32_t version = format_version;
+};
+
 /// The checked payload of the next frame. Reads nothing past that frame.
-inline std::string unframe(std::istream& in) {
-  const std::uint64_t length = read_header(in);
+inline Payload unframe(std::istream& in) {
+  const auto [version, length] = read_header(in);
   std::string payload = read_up_to(in, length);
   const std::string checksum = read_up_to(in, sizeof(std::uint32_t));
   if (payload.size() < length || checksum.size() < sizeof(std::uint32_t)) {
@@ -148,7 +158,7 @@ inline std::string unframe(std::istream& in) {
                                               " bytes of content and their checksum");
   }
   if (crc32(payload) != little_endian<std::uint32_t>(checksum)) throw_damaged("its checksum does not match");
-  return payload;
+  return {std::move(payload), version};
 }
 
 }  // namespace detail

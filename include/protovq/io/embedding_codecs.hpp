@@ -2,6 +2,7 @@
 
 // How the embedding representation and its network are stored.
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -36,7 +37,12 @@ struct Codec<Network<Scalar>> {
     const auto layers = in.get<std::vector<Layer>>();
     const auto parameters = in.get<std::vector<Scalar>>();
     check_size(shape, layers);
-    return {shape, layers, parameters, in.get<FeatureScaling<Scalar>>()};
+    Network<Scalar> stored(shape, layers, parameters, in.get<FeatureScaling<Scalar>>());
+    if (!stored.scaling().is_identity()) return stored;
+    // One that was saved before training has yet to adapt to the units of its data.
+    Network<Scalar> untrained(shape, layers);
+    if (std::ranges::equal(untrained.parameters(), parameters)) return untrained;
+    return stored;
   }
 
  private:

@@ -80,7 +80,7 @@ struct Codec<ItlvqClassifier<Scalar, Function>> {
 
   static void write(Writer& out, const Model& model) {
     out.put(model.prototypes(), model.classes(), model.class_table(), model.prior(), model.sigma(), model.scaling(),
-            model.representation());
+            model.representation(), model.limits());
   }
 
   static Model read(Reader& in) {
@@ -91,6 +91,7 @@ struct Codec<ItlvqClassifier<Scalar, Function>> {
                                 .sigma = in.get<Vector<Scalar>>(),
                                 .scaling = in.get<FeatureScaling<Scalar>>(),
                                 .representation = in.get<Function>()};
+    if (in.version() >= 2) in.fill(parts.limits);
     // Checked first, because the model makes room for the prototypes' codes.
     if constexpr (requires { parts.representation.encoder().inputs(); }) {
       if (parts.representation.encoder().inputs() != parts.prototypes.cols()) {

@@ -68,6 +68,12 @@ inline void replace_file(const std::filesystem::path& path, std::string_view byt
     return;
   }
 
+  // Renaming would get round a file's write protection.
+  if (fs::exists(old) && (old.permissions() & fs::perms::owner_write) == fs::perms::none) {
+    errno = EACCES;
+    throw_write_error(path);
+  }
+
   fs::path target = path;
   while (fs::is_symlink(target)) target = target.parent_path() / fs::read_symlink(target);
   fs::path draft;

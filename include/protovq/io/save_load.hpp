@@ -43,8 +43,8 @@ inline std::string read_type_name(Reader& in) {
 }
 
 template <Savable T>
-T from_payload(std::string_view payload) {
-  Reader in(payload);
+T from_payload(const Payload& payload) {
+  Reader in(payload.bytes, payload.version);
   const std::string wanted = Codec<T>::name();
   if (const std::string found = read_type_name(in); found != wanted) {
     throw LoadError(LoadFault::other_type, "the file holds another type: " + found + ", not " + wanted);
@@ -58,14 +58,14 @@ T from_payload(std::string_view payload) {
   }
 }
 
-inline std::string read_payload(const std::filesystem::path& path) {
+inline Payload read_payload(const std::filesystem::path& path) {
   const bool is_folder = std::filesystem::is_directory(path);
   std::ifstream in(path, std::ios::binary);
   if (!in || is_folder) {
     const std::error_code code(is_folder ? EISDIR : errno, std::generic_category());
     throw std::filesystem::filesystem_error("protovq: cannot read", path, code);
   }
-  std::string payload = unframe(in);
+  Payload payload = unframe(in);
   if (in.peek() != std::ifstream::traits_type::eof()) throw_damaged("it goes on after its checksum");
   return payload;
 }
@@ -100,8 +100,8 @@ std::remove_cvref_t<T> load(const std::filesystem::path& path) {
 
 /// The name of the type that a file holds, such as "Codebook<float>".
 inline std::string saved_type(const std::filesystem::path& path) {
-  const std::string payload = detail::read_payload(path);
-  Reader in(payload);
+  const detail::Payload payload = detail::read_payload(path);
+  Reader in(payload.bytes, payload.version);
   return detail::read_type_name(in);
 }
 

@@ -24,7 +24,7 @@ struct ScreenOperands {
   Scalar scale;
   const std::int32_t* strips;      ///< -w. Lane g of strip m holds member m of group g; a word holds two features.
   const std::int32_t* half_norms;  ///< ‖w‖²/2, or `no_score` for an empty lane
-  Size group_size;  ///< there is room for a multiple of `strips_at_once`
+  Size group_size;                 ///< there is room for a multiple of `strips_at_once`
 
   /// A lead over all other groups reaches as far as the squared distance ((lead - least_lead)·reach_by_lead)².
   Scalar least_lead;

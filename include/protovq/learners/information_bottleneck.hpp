@@ -66,7 +66,21 @@ class InformationBottleneck {
     return run(table, clusters, observer, workers);
   }
 
+  /// Both as the other learners take their observer. There can be no weights.
+  Result fit(const Samples<Scalar>& joint, const FitArguments& arguments) const {
+    return fit(joint, observer_of(arguments));
+  }
+
+  Result fit(const Samples<Scalar>& joint, const Bottleneck<Scalar>& start, const FitArguments& arguments) const {
+    return fit(joint, start, observer_of(arguments));
+  }
+
  private:
+  static const Observer& observer_of(const FitArguments& arguments) {
+    detail::require(!arguments.weights.given(), "the bottleneck takes no weights; multiply the rows of joint by them");
+    return arguments.observer;
+  }
+
   struct Table {
     Samples<Scalar> joint;
     std::vector<double> masses;
@@ -132,7 +146,7 @@ class InformationBottleneck {
                               Workers& workers) const {
     constexpr Index block = detail::ClusterEncoder<Scalar>::block_rows;
     const detail::ClusterEncoder<Scalar>& cluster_encoder = model.encoder_;
-struct Part {
+    struct Part {
       Scratch scratch;
       PaddedMatrix<Scalar> sums;  // transposed
       double uncertainty;

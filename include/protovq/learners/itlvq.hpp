@@ -76,7 +76,8 @@ class Itlvq {
                    .prior = state.prior.template cast<Scalar>(),
                    .sigma = Eigen::Map<const Vector<Scalar>>(state.sigma.flat().data(), state.size()),
                    .scaling = state.scaling,
-                   .representation = std::move(representation)}),
+                   .representation = std::move(representation),
+                   .limits = state.limits}),
             std::move(report)};
   }
 

@@ -52,7 +52,10 @@ class LvqRules {
 
   template <class Learner>
   LvqRules(const Learner& learner, const LabelledCodebook<Scalar>& start)
-      : options_(learner.options()), labels_(start.prototype_labels()), features_(to_size(start.features())) {
+      : options_(learner.options()),
+        labels_(start.prototype_labels()),
+        classes_(start.classes()),
+        features_(to_size(start.features())) {
     check(options_);
     const Scalar* first = start.prototypes().data();
     memory.push_back(0);
@@ -67,6 +70,8 @@ class LvqRules {
     require_within("window", options.window, 0, 1);
     require_within("epsilon", options.epsilon, 0, 1);
   }
+
+  bool has_class(Label label) const { return std::ranges::binary_search(classes_, label); }
 
   static Index runaway_steps(const StreamState& state) { return static_cast<Index>(state.memory.front()); }
 
@@ -148,6 +153,7 @@ class LvqRules {
 
   Lvq1Options options_;
   std::vector<Label> labels_;
+  std::vector<Label> classes_;
   std::size_t features_;
   double squared_diagonal_ = -1;  // negative until it is worked out from the memory
 };

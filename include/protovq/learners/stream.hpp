@@ -114,11 +114,17 @@ class Stream {
     learn_rows(x, weights, [](Index /*row*/) { return Label{0}; });
   }
 
-  /// The same with labels.
+  /// The same with labels. One that no prototype has is an error, since its class could never be predicted.
   void learn(const Samples<Scalar>& x, const Labels& y, const Weights& weights = {})
     requires supervised
   {
     y.check_size(x.rows());
+    if (!std::ranges::all_of(y.classes(), [&](Label label) { return rule_.has_class(label); })) {
+      weights.checked_sum(x.rows());
+      for (Index row = 0; row < x.rows(); ++row) {
+        if (weights[row] > 0) check_label(y.value(row), row);
+      }
+    }
     learn_rows(x, weights, [&](Index row) { return label_of(y, row); });
   }
 
@@ -133,6 +139,7 @@ class Stream {
   void learn_one(const Sample<Scalar>& x, Label label)
     requires supervised
   {
+    check_label(label, 0);
     learn_rows(x, {}, [&](Index /*row*/) { return label; });
   }
 
@@ -172,6 +179,11 @@ class Stream {
 
  private:
   static Label label_of(const Labels& y, Index row) { return supervised ? y.value(row) : 0; }
+
+  void check_label(Label label, Index row) const {
+    detail::require(rule_.has_class(label), "row ", row, " has the label ", label,
+                    ", which no prototype has; start the stream from samples of every class");
+  }
 
   template <class LabelOf>
   void learn_rows(const Samples<Scalar>& x, const Weights& weights, const LabelOf& label) {

@@ -64,7 +64,7 @@ class Bottleneck {
  private:
   friend class InformationBottleneck<Scalar>;  // trains with the encoder
 
- static constexpr Index block_rows = detail::ClusterEncoder<Scalar>::block_rows;
+  static constexpr Index block_rows = detail::ClusterEncoder<Scalar>::block_rows;
 
   template <class Visit>
   void for_each_row(const Samples<Scalar>& joint, int threads, const Visit& visit) const {

@@ -36,6 +36,7 @@ class ItlvqClassifier {
     Vector<Scalar> sigma;        ///< σ_k in s_k(x) ∝ exp(-σ_k·d(x, w_k)), in scaled units
     FeatureScaling<Scalar> scaling;
     Function representation;
+    Vector<Scalar> limits = {};  ///< scaled feature j is clamped to ±limits[j]; 0 or an empty vector for none
   };
 
   /// Rejects parts that do not fit together.
@@ -64,6 +65,8 @@ class ItlvqClassifier {
   const Vector<Scalar>& sigma() const { return parts_.sigma; }
   /// From the caller's units to those that the representation measures in.
   const FeatureScaling<Scalar>& scaling() const { return parts_.scaling; }
+  /// The bound on each scaled feature, 0 where there is none. Empty unless the training data had stray values.
+  const Vector<Scalar>& limits() const { return parts_.limits; }
   const Function& representation() const { return parts_.representation; }
 
   /// The class that each prototype speaks for most.
@@ -140,13 +143,14 @@ class ItlvqClassifier {
   }
 
   Panel<Scalar> represent_block(const Samples<Scalar>& x, Index first_row, Scratch& scratch) const {
-    const ConstPanel<Scalar> scaled = read_only(scaling().scaled(x, scratch));
+    const Panel<Scalar> scaled = scaling().scaled(x, scratch);
     if (!detail::has_valid_values(Samples<Scalar>(scaled.data(), 1, x.rows() * scaled.outerStride(), 0, 1))) {
       detail::check_values(x, "X", first_row);
       detail::check_values<Scalar>(scaled, "X, scaled like the training data,", first_row);
     }
+    detail::clamp_features(scaled, limits());
     const Panel<Scalar> s = scratch.panel<Scalar>(x.rows(), size());
-    representation().distances(scaled, scaled_prototypes_.panel(), s, scratch);
+    representation().distances(read_only(scaled), scaled_prototypes_.panel(), s, scratch);
     softmax(s, -1, s, {.column_scales = padded_sigma_.flat()});
     return s;
   }
@@ -187,6 +191,9 @@ class ItlvqClassifier {
             " values, but there are ", size(), " prototypes and ", class_count(), " classes");
     require(sigma().size() == size(), "sigma has ", sigma().size(), " values but there are ", size(), " prototypes");
     for (const Scalar value : sigma()) detail::require_within("sigma", value, 0, std::numeric_limits<Scalar>::max());
+    require(limits().size() == 0 || limits().size() == features(), "limits has ", limits().size(),
+            " values but there are ", features(), " features");
+    for (const Scalar value : limits()) detail::require_within("limits", value, 0, std::numeric_limits<Scalar>::max());
     detail::check_values<Scalar>(prototypes(), "prototypes");
     detail::check_distributions<Scalar>(class_table(), "class_table");
     detail::check_values<Scalar>(prior(), "prior");

@@ -55,8 +55,9 @@ Matrix<Scalar> project(const ItlvqClassifier<Scalar, LearnedMetric<Scalar>>& mod
   for (Index first = 0; first < x.rows(); first += block) {
     scratch.release();
     const Index count = std::min(block, x.rows() - first);
-    points.middleRows(first, count) =
-        model.scaling().scaled(x.middle_rows(first, count), scratch).lazyProduct(axes.transpose());
+    const Panel<Scalar> scaled = model.scaling().scaled(x.middle_rows(first, count), scratch);
+    detail::clamp_features(scaled, model.limits());
+    points.middleRows(first, count) = scaled.lazyProduct(axes.transpose());
   }
   return points;
 }

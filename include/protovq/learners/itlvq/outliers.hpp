@@ -17,25 +17,27 @@ namespace protovq::detail {
 struct Bulk {
   Index feature = 0;
   double middle = 0;
-  double width = 0;              ///< of the central 80% of the distinct values
+  double width = 0;              ///< of the central 80% of the values
   FeatureStatistics usual = {};  ///< of the values within the fence
 
   double fence() const { return 4 * width; }
   double far() const { return 12 * width; }
 };
 
-/// The bulk of feature j in some rows. A flag or a pixel that is nearly always zero has too few values to have one.
+/// The bulk of feature j in some rows. A flag or a pixel that is nearly always zero has none.
 template <Real Scalar>
 std::optional<Bulk> bulk_of(const Matrix<Scalar>& rows, Index j) {
   std::vector<double> values;
   for (Index i = 0; i < rows.rows(); ++i) values.push_back(rows(i, j));
+  std::sort(values.begin(), values.end());
   std::vector<double> distinct = values;
-  std::sort(distinct.begin(), distinct.end());
   distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
-  const std::size_t count = distinct.size();
-  if (count < 16) return std::nullopt;
+  // Among the few levels of a rating, a code would be too large a part of the distinct values.
+  const std::vector<double>& ranked = distinct.size() >= 16 ? distinct : values;
+  const std::size_t count = ranked.size();
+  Bulk bulk{j, ranked[count / 2], ranked[count - 1 - count / 10] - ranked[count / 10]};
+  if (bulk.width == 0) return std::nullopt;
 
-  Bulk bulk{j, distinct[count / 2], distinct[count - 1 - count / 10] - distinct[count / 10]};
   std::erase_if(values, [&](double value) { return std::abs(value - bulk.middle) > bulk.fence(); });
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
   double squares = 0;
@@ -87,27 +89,14 @@ std::vector<Bulk> features_with_strays(const Dataset<Scalar>& data, const std::v
   return has_strays ? found : std::vector<Bulk>();
 }
 
-/// Holds stray values near their feature's bulk during training, where one of them would swamp the gradient.
+/// The limits that hold stray values near their feature's bulk, where one of them would swamp all other features.
 template <Real Scalar>
-class Fences {
- public:
-  Fences() = default;
-
-  Fences(const std::vector<Bulk>& bulks, const FeatureScaling<Scalar>& scaling) {
-    for (const Bulk& bulk : bulks) {
-      limits_.emplace_back(bulk.feature, static_cast<Scalar>(bulk.usual.range * scaling.factor()[bulk.feature]));
-    }
+Vector<Scalar> limits_for(const std::vector<Bulk>& bulks, const FeatureScaling<Scalar>& scaling) {
+  Vector<Scalar> limits = Vector<Scalar>::Zero(bulks.empty() ? 0 : scaling.features());
+  for (const Bulk& bulk : bulks) {
+    limits[bulk.feature] = static_cast<Scalar>(bulk.usual.range * scaling.factor()[bulk.feature]);
   }
-
-  /// Clamps scaled rows in place.
-  void apply(Panel<Scalar> x) const {
-    for (const auto& [j, limit] : limits_) {
-      for (Index i = 0; i < x.rows(); ++i) x(i, j) = std::clamp(x(i, j), -limit, limit);
-    }
-  }
-
- private:
-  std::vector<std::pair<Index, Scalar>> limits_;
-};
+  return limits;
+}
 
 }  // namespace protovq::detail

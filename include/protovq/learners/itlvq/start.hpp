@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <protovq/learners/itlvq/noise.hpp>
+#include <protovq/learners/itlvq/outliers.hpp>
 #include <protovq/learners/itlvq/plan.hpp>
 #include <protovq/learners/itlvq/state.hpp>
 #include <protovq/learners/itlvq/survey.hpp>
@@ -56,7 +57,7 @@ void start_at_samples(ItlvqState<Scalar>& state, const Dataset<Scalar>& data, co
                       Random& random) {
   const std::vector<Index> quotas = class_quotas(sizes, count);
   state.prototypes = state.scaling.scaled(draw_rows(data, quotas, data.labels(), random.bits()));
-  state.fences.apply(state.prototypes.panel());
+  clamp_features(state.prototypes.panel(), state.limits);
   // Among many features every sample lies far from all others, so they start closer to the middle of their class.
   const double shrinkage = std::max(0.0, 1 - std::sqrt(64 / static_cast<double>(data.cols())));
   if (state.representation.traits().moves_prototypes) shrink_classes(state.prototypes, quotas, shrinkage);
@@ -139,7 +140,7 @@ ItlvqState<Scalar> starting_state(const Dataset<Scalar>& data, const ItlvqPlan& 
     return plan.uses_adam() ? standardisation<Scalar>(features) : centring<Scalar>(features);
   };
   ItlvqState<Scalar> state{representation, scaling()};
-  state.fences = {bulks, state.scaling};
+  state.limits = limits_for(bulks, state.scaling);
 
   const Index classes = data.labels().class_count();
   state.class_table.setConstant(options.start_prototypes, classes, 1 / static_cast<double>(classes));
@@ -166,7 +167,7 @@ template <Real Scalar>
 InputNoise<Scalar> set_sigma_and_noise(ItlvqState<Scalar>& state, const Dataset<Scalar>& data, const ItlvqPlan& plan,
                                        Random& random, Workers& workers) {
   PaddedMatrix<Scalar> probes = state.scaling.scaled(draw_sample(data, random.bits()));
-  state.fences.apply(probes.panel());
+  clamp_features(probes.panel(), state.limits);
   const std::optional<double>& given = plan.options.sigma;
   state.sigma.reset(1, state.size());
   std::fill_n(state.sigma.flat().data(), state.size(),

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
-#include <protovq/learners/itlvq/outliers.hpp>
+#include <protovq/core/scaling.hpp>
 #include <protovq/representations/representation.hpp>
 
 namespace protovq::detail {
@@ -20,7 +21,7 @@ template <Real Scalar>
 struct ItlvqState {
   RepresentationBase<Scalar>& representation;
   FeatureScaling<Scalar> scaling;
-  Fences<Scalar> fences = {};
+  Vector<Scalar> limits = {};
   PaddedMatrix<Scalar> prototypes = {};
   Matrix<double> class_table = {};
   Vector<double> prior = {};

@@ -17,7 +17,8 @@ namespace protovq::detail {
 
 /// Weighted sums over the samples that one iteration saw.
 struct AssignmentSums {
-  AssignmentSums(Index classes, Index prototypes) : joint(classes, prototypes), worth(1, prototypes) {}
+  AssignmentSums(Index classes, Index prototypes, bool with_worth = false)
+      : joint(classes, prototypes), worth(1, prototypes), has_worth(with_worth) {}
 
   void sum_over(const Ranks& ranks) {
     ranks.sum(joint.flat());
@@ -30,6 +31,7 @@ struct AssignmentSums {
 
   PaddedMatrix<double> joint;  ///< Σ p(x)·p(j|x)·q_k
   PaddedMatrix<double> worth;
+  bool has_worth;
   double objective = 0;
   double weight = 0;
 };
@@ -136,7 +138,7 @@ class Sweep {
       if (desk.weights[to_size(i)] == 0) std::copy_n(state_.scaling.centre().data(), x.cols(), padded_row(x, i).data());
     }
     state_.scaling.apply(x);
-    state_.fences.apply(x);
+    clamp_features(x, state_.limits);
     if (noise > 0) noise_.add(x, noise, desk.keys);
     return read_only(x);
   }

@@ -33,7 +33,7 @@ class ItlvqTrainer {
     for (Index iteration = 0; iteration < plan_.iterations; ++iteration) {
       const double beta = plan_.beta(iteration);
       const SweepSettings<Scalar> settings = settings_at(iteration, beta);
-      AssignmentSums sums(state_.class_table.cols(), state_.size());
+      AssignmentSums sums(state_.class_table.cols(), state_.size(), settings.wants_worth);
       for (Index step = plan_.first_step(iteration); step < plan_.first_step(iteration + 1); ++step) {
         sweep_.run(batches_, step, settings, sums);            // line 1: p*(w|x)
         descent_.step(state_, sweep_.gradient(), step, beta);  // line 4: w
@@ -64,7 +64,6 @@ class ItlvqTrainer {
         .evidence = itlvq::class_evidence<Scalar>(state_.class_table, beta),
         .noise = plan_.noise,
         .compactness = settled ? plan_.compactness(plan_.hardness(report_.history.back().objective)) : 0,
-
         .wants_worth = options_.pruning == Pruning::by_worth && ItlvqPlan::pruning_phase(plan_.done(iteration)) > 0};
   }
 
