@@ -125,13 +125,13 @@ void measure_accuracy(const Data& data, Method method, const TrainRequest& reque
 /// Copies model.pvq, if there is one, to the first free name of model.1.pvq, model.2.pvq and so on.
 void keep_earlier(const std::filesystem::path& file) {
   namespace fs = std::filesystem;
-  for (int number = 1; fs::is_regular_file(file); ++number) {
-    const fs::path copy = fs::path(file).replace_extension(std::to_string(number) + file.extension().string());
-    if (fs::exists(copy)) continue;
-    fs::copy_file(file, copy);
-    std::cout << "Kept the earlier model in " << copy.string() << '\n';
-    return;
+  if (!fs::is_regular_file(file)) return;
+  fs::path copy = file;
+  for (int number = 1; fs::exists(copy); ++number) {
+    copy = fs::path(file).replace_extension(std::to_string(number) + file.extension().string());
   }
+  fs::copy_file(file, copy);
+  std::cout << "Kept the earlier model in " << copy.string() << '\n';
 }
 
 }  // namespace

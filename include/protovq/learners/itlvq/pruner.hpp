@@ -28,7 +28,7 @@ class Pruner {
     if (options.pruning == Pruning::by_mass) {
       threshold_ = options.theta / size;
       at_most_ = state.size();
-    } else if (sums.has_worth) {  // else the run was stopped early, and a budget is met by mass
+    } else if (sums.has_worth) {  // without it, as after an early stop, a budget is met by mass
       for (Index k = 0; k < state.size(); ++k) cost_[k] = sums.worth(0, k) / sums.weight;
       threshold_ = plan.least_worth(plan.hardness(sums.mean_objective()));
       // Twins are each worth little while the other stays, so only a few go at once.
