@@ -17,7 +17,7 @@ add_library(protovq INTERFACE)
 add_library(protovq::protovq ALIAS protovq)
 target_include_directories(protovq INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_features(protovq INTERFACE cxx_std_20)
+target_compile_features(protovq INTERFACE cxx_std_23)
 target_link_libraries(protovq INTERFACE Eigen3::Eigen Threads::Threads)
 
 if(PROTOVQ_INSTALL)

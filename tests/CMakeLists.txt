@@ -1,7 +1,8 @@
 protovq_need_catch2()
 
 set(PROTOVQ_TEST_FILES "*_test.cpp" CACHE STRING "Which files of tests/ to build, as a list of patterns")
-file(GLOB sources CONFIGURE_DEPENDS ${PROTOVQ_TEST_FILES})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROTOVQ_TEST_FILES})
+list(FILTER sources EXCLUDE REGEX "/tests/deploy/[^/]*$")
 protovq_usable(sources ${sources})
 
 protovq_program(protovq_tests ${sources} support/main.cpp support/allocations.cpp)

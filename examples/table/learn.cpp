@@ -6,9 +6,9 @@
 #include <protovq/core/progress_bar.hpp>
 #include <protovq/learners/batch_som.hpp>
 #include <protovq/learners/itlvq.hpp>
-#include <protovq/learners/labelling.hpp>
 #include <protovq/learners/lloyd.hpp>
 #include <protovq/learners/lvq.hpp>
+#include <protovq/learners/parts/labelling.hpp>
 
 namespace table {
 namespace {

@@ -11,9 +11,9 @@
 
 #include <mpi.h>
 
-#include <protovq/core/dataset.hpp>
+#include <protovq/core/data/dataset.hpp>
 #include <protovq/core/errors.hpp>
-#include <protovq/core/ranks.hpp>
+#include <protovq/core/parallel/ranks.hpp>
 
 namespace protovq {
 namespace detail {

@@ -9,9 +9,9 @@
 #include <protovq/learners/information_bottleneck.hpp>
 #include <protovq/learners/itlvq.hpp>
 #include <protovq/learners/kohonen.hpp>
-#include <protovq/learners/labelling.hpp>
 #include <protovq/learners/lloyd.hpp>
 #include <protovq/learners/lvq.hpp>
+#include <protovq/learners/parts/labelling.hpp>
 #include <protovq/learners/siamese.hpp>
 #include <protovq/learners/som.hpp>
 #include <protovq/models/codebook.hpp>

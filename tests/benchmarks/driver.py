@@ -21,7 +21,7 @@ HERE = pathlib.Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 BUILD = ROOT / "build" / "benchmarks"
 COMPILER = os.environ.get("CXX", "g++")
-FLAGS = ["-std=c++20", "-O2", "-pthread"]
+FLAGS = ["-std=c++23", "-O2", "-pthread"]
 OURS = "protovq"
 
 

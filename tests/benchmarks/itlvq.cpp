@@ -42,7 +42,7 @@ void run(const bench::Job& job) {
   const auto predict = [&] {
     if (job.name() != "predict_one") return model.predict(queries, job.name() == "predict_serial" ? 1 : 0);
     std::vector<vq::Label> labels(static_cast<std::size_t>(queries.rows()));
-    for (vq::Index i = 0; vq::Label & label : labels) label = model.predict_one(queries.row(i++));
+    for (vq::Index i = 0; vq::Label& label : labels) label = model.predict_one(queries.row(i++));
     return labels;
   };
   job.output("predicted", times_prediction ? job.time(predict) : predict());

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include <protovq/core/information.hpp>
+#include <protovq/core/linalg/information.hpp>
 #include <protovq/learners/kohonen.hpp>
 
 #include "mixed.hpp"

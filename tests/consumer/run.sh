@@ -40,7 +40,7 @@ case $way in
     ;;
   include)
     mkdir build
-    "${CXX:-c++}" -std=c++20 "${flags[@]}" -I"$root/include" -isystem "${EIGEN_DIR:-/usr/include/eigen3}" \
+    "${CXX:-c++}" -std=c++23 "${flags[@]}" -I"$root/include" -isystem "${EIGEN_DIR:-/usr/include/eigen3}" \
       project/main.cpp -pthread -o build/consumer
     ;;
   *)

@@ -5,8 +5,8 @@
 #include <initializer_list>
 #include <span>
 
+#include <protovq/core/data/samples.hpp>
 #include <protovq/core/random.hpp>
-#include <protovq/core/samples.hpp>
 
 namespace test {
 

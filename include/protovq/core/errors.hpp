@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include <protovq/kernels/magnitude.hpp>
+#include <protovq/kernels/dense/magnitude.hpp>
 
 namespace protovq::detail {
 

@@ -6,8 +6,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <protovq/core/data/weights.hpp>
 #include <protovq/core/types.hpp>
-#include <protovq/core/weights.hpp>
 
 namespace protovq {
 

@@ -10,13 +10,13 @@
 #include <string>
 #include <type_traits>
 
-#include <protovq/io/archive.hpp>
-#include <protovq/io/container.hpp>
-#include <protovq/io/embedding_codecs.hpp>
-#include <protovq/io/itlvq_codecs.hpp>
-#include <protovq/io/model_codecs.hpp>
+#include <protovq/io/format/archive.hpp>
+#include <protovq/io/format/container.hpp>
+#include <protovq/io/format/embedding_codecs.hpp>
+#include <protovq/io/format/itlvq_codecs.hpp>
+#include <protovq/io/format/model_codecs.hpp>
+#include <protovq/io/format/stream_codecs.hpp>
 #include <protovq/io/output.hpp>
-#include <protovq/io/stream_codecs.hpp>
 
 namespace protovq {
 

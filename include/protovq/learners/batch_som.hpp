@@ -5,13 +5,13 @@
 #include <optional>
 #include <utility>
 
-#include <protovq/core/agreement.hpp>
-#include <protovq/core/dense.hpp>
-#include <protovq/core/partition.hpp>
-#include <protovq/learners/map_start.hpp>
-#include <protovq/learners/neighbourhood.hpp>
-#include <protovq/learners/quantizer_report.hpp>
+#include <protovq/core/linalg/dense.hpp>
+#include <protovq/core/parallel/agreement.hpp>
+#include <protovq/learners/parts/map_start.hpp>
+#include <protovq/learners/parts/neighbourhood.hpp>
+#include <protovq/learners/parts/quantizer_report.hpp>
 #include <protovq/models/map.hpp>
+#include <protovq/search/partition.hpp>
 
 namespace protovq {
 

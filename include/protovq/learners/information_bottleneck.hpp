@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include <protovq/core/information.hpp>
+#include <protovq/core/linalg/information.hpp>
 #include <protovq/core/report.hpp>
-#include <protovq/learners/cluster_table.hpp>
-#include <protovq/learners/initialisers.hpp>
+#include <protovq/learners/parts/cluster_table.hpp>
+#include <protovq/learners/parts/initialisers.hpp>
 #include <protovq/models/bottleneck.hpp>
 
 namespace protovq {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include <protovq/core/schedule.hpp>
-#include <protovq/learners/initialisers.hpp>
-#include <protovq/learners/quantizer_report.hpp>
-#include <protovq/learners/stream.hpp>
+#include <protovq/learners/parts/initialisers.hpp>
+#include <protovq/learners/parts/quantizer_report.hpp>
+#include <protovq/learners/parts/stream.hpp>
 #include <protovq/models/codebook.hpp>
 
 namespace protovq {

@@ -7,13 +7,13 @@
 #include <utility>
 #include <vector>
 
-#include <protovq/core/agreement.hpp>
-#include <protovq/core/merging.hpp>
-#include <protovq/core/partition.hpp>
+#include <protovq/core/parallel/agreement.hpp>
 #include <protovq/core/report.hpp>
-#include <protovq/learners/initialisers.hpp>
-#include <protovq/learners/quantizer_report.hpp>
+#include <protovq/learners/parts/initialisers.hpp>
+#include <protovq/learners/parts/merging.hpp>
+#include <protovq/learners/parts/quantizer_report.hpp>
 #include <protovq/models/codebook.hpp>
+#include <protovq/search/partition.hpp>
 
 namespace protovq {
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include <protovq/core/schedule.hpp>
-#include <protovq/learners/lvq_start.hpp>
-#include <protovq/learners/stream.hpp>
+#include <protovq/learners/parts/lvq_start.hpp>
+#include <protovq/learners/parts/stream.hpp>
 #include <protovq/models/labelled_codebook.hpp>
 
 namespace protovq {

@@ -7,7 +7,7 @@
 
 #include <protovq/learners/itlvq.hpp>
 #include <protovq/representations/embedding.hpp>
-#include <protovq/representations/jitter.hpp>
+#include <protovq/representations/network/jitter.hpp>
 
 namespace protovq {
 

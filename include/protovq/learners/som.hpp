@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include <protovq/learners/map_start.hpp>
-#include <protovq/learners/neighbourhood.hpp>
-#include <protovq/learners/quantizer_report.hpp>
-#include <protovq/learners/stream.hpp>
+#include <protovq/learners/parts/map_start.hpp>
+#include <protovq/learners/parts/neighbourhood.hpp>
+#include <protovq/learners/parts/quantizer_report.hpp>
+#include <protovq/learners/parts/stream.hpp>
 #include <protovq/models/map.hpp>
 
 namespace protovq {

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include <protovq/core/information.hpp>
-#include <protovq/core/workers.hpp>
+#include <protovq/core/linalg/information.hpp>
+#include <protovq/core/parallel/workers.hpp>
 #include <protovq/models/cluster_encoder.hpp>
 
 namespace protovq {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include <protovq/core/dense.hpp>
+#include <protovq/core/linalg/dense.hpp>
 
 namespace protovq {
 

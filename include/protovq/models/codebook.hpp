@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include <protovq/core/nearest.hpp>
-#include <protovq/core/summed_error.hpp>
+#include <protovq/search/nearest.hpp>
+#include <protovq/search/summed_error.hpp>
 
 namespace protovq {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include <protovq/core/labels.hpp>
+#include <protovq/core/data/labels.hpp>
 #include <protovq/models/codebook.hpp>
 
 namespace protovq {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include <protovq/core/principal_axes.hpp>
+#include <protovq/core/linalg/principal_axes.hpp>
 #include <protovq/models/itlvq_classifier.hpp>
 
 namespace protovq {

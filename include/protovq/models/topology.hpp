@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <protovq/core/samples.hpp>
+#include <protovq/core/data/samples.hpp>
 #include <protovq/models/lattice.hpp>
 
 namespace protovq {

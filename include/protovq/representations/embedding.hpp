@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include <protovq/representations/encoder.hpp>
-#include <protovq/representations/network.hpp>
+#include <protovq/representations/network/encoder.hpp>
+#include <protovq/representations/network/network.hpp>
 #include <protovq/representations/points.hpp>
 
 namespace protovq {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <protovq/kernels/diagonal_metric.hpp>
+#include <protovq/kernels/itlvq/diagonal_metric.hpp>
 #include <protovq/representations/points.hpp>
 
 namespace protovq {

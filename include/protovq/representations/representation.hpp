@@ -5,10 +5,10 @@
 #include <concepts>
 #include <cstdint>
 
-#include <protovq/core/dense.hpp>
+#include <protovq/core/linalg/dense.hpp>
+#include <protovq/core/parallel/workers.hpp>
 #include <protovq/core/random.hpp>
-#include <protovq/core/scaling.hpp>
-#include <protovq/core/workers.hpp>
+#include <protovq/features/scaling.hpp>
 
 namespace protovq {
 

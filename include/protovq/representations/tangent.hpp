@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <protovq/core/orthogonal.hpp>
+#include <protovq/core/linalg/orthogonal.hpp>
 #include <protovq/representations/points.hpp>
 
 namespace protovq {

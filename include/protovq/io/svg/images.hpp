@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <protovq/core/samples.hpp>
+#include <protovq/core/data/samples.hpp>
 #include <protovq/io/svg/axis.hpp>
 #include <protovq/io/svg/picture.hpp>
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <protovq/core/weights.hpp>
+#include <protovq/core/data/weights.hpp>
 #include <protovq/io/svg/cells.hpp>
 #include <protovq/io/svg/frame.hpp>
 #include <protovq/models/map.hpp>

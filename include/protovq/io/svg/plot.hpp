@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include <protovq/core/labels.hpp>
-#include <protovq/core/samples.hpp>
+#include <protovq/core/data/labels.hpp>
+#include <protovq/core/data/samples.hpp>
 #include <protovq/io/svg/class_grid.hpp>
 #include <protovq/io/svg/frame.hpp>
 #include <protovq/models/topology.hpp>

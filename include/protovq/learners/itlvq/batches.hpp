@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include <protovq/core/dataset.hpp>
+#include <protovq/core/data/dataset.hpp>
 #include <protovq/core/random.hpp>
 
 namespace protovq::detail {

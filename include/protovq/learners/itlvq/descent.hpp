@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <protovq/core/adam.hpp>
+#include <protovq/core/linalg/adam.hpp>
 #include <protovq/learners/itlvq/plan.hpp>
 #include <protovq/learners/itlvq/state.hpp>
 #include <protovq/learners/itlvq/sweep.hpp>

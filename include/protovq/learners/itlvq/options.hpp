@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include <protovq/core/agreement.hpp>
+#include <protovq/core/parallel/agreement.hpp>
 #include <protovq/core/report.hpp>
 #include <protovq/core/schedule.hpp>
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include <protovq/core/scaling.hpp>
+#include <protovq/features/scaling.hpp>
 #include <protovq/representations/representation.hpp>
 
 namespace protovq::detail {

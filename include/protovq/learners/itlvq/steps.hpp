@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <span>
 
-#include <protovq/core/dense.hpp>
-#include <protovq/kernels/slopes.hpp>
+#include <protovq/core/linalg/dense.hpp>
+#include <protovq/kernels/itlvq/slopes.hpp>
 
 namespace protovq::itlvq {
 

@@ -7,9 +7,9 @@
 #include <limits>
 #include <vector>
 
-#include <protovq/core/draws.hpp>
-#include <protovq/core/feature_statistics.hpp>
-#include <protovq/core/scaling.hpp>
+#include <protovq/core/data/draws.hpp>
+#include <protovq/core/data/feature_statistics.hpp>
+#include <protovq/features/scaling.hpp>
 
 namespace protovq::detail {
 

@@ -1,0 +1,54 @@
+#pragma once
+
+// Ward's merging of cells: joining two raises the squared error by their means' squared distance times w₁w₂/(w₁ + w₂).
+
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+#include <protovq/search/index/prototype_groups.hpp>
+
+namespace protovq::detail {
+
+/// Joins the two cells that cost least to join until `count` are left, and returns their means.
+template <Real Scalar>
+Matrix<Scalar> merged_means(Matrix<Scalar> means, std::vector<double> weights, Index count) {
+  std::vector<Id> left = all_ids(means.rows());
+  const auto cheapest_partner = [&](Id cell) {
+    const std::vector<double> distances = distances_from(&means(cell, 0), means, left);
+    const double weight = weights[to_size(cell)];
+    Ranked cheapest{std::numeric_limits<double>::max(), cell};
+    for (std::size_t i = 0; i < left.size(); ++i) {
+      const double other = weights[to_size(left[i])];
+      const double cost = weight == 0 ? 0 : distances[i] * weight * (other / (weight + other));
+      if (cost < cheapest.first && left[i] != cell) cheapest = {cost, left[i]};
+    }
+    return cheapest;
+  };
+
+  // A merge never makes another cheaper, so a cost that is out of date is still a lower bound.
+  std::vector<double> costs(weights.size());
+  for (const Id cell : left) costs[to_size(cell)] = cheapest_partner(cell).first;
+  while (std::ssize(left) > count) {
+    const Id cell = std::ranges::min(left, {}, [&](Id id) { return costs[to_size(id)]; });
+    const auto [cost, partner] = cheapest_partner(cell);
+    if (cost > costs[to_size(cell)]) {
+      costs[to_size(cell)] = cost;
+      continue;
+    }
+    // Rounding decides which of the two came up, so that must not decide the order of the result.
+    const Id kept = std::min(cell, static_cast<Id>(partner));
+    const Id gone = std::max(cell, static_cast<Id>(partner));
+    const double weight = weights[to_size(gone)];
+    const double share = weight == 0 ? 0 : weight / (weights[to_size(kept)] += weight);
+    for (Index j = 0; j < means.cols(); ++j) {
+      means(kept, j) = static_cast<Scalar>(means(kept, j) + share * (double{means(gone, j)} - means(kept, j)));
+    }
+    std::erase(left, gone);
+  }
+  Matrix<Scalar> result(count, means.cols());
+  for (Index row = 0; const Id cell : left) std::copy_n(&means(cell, 0), means.cols(), &result(row++, 0));
+  return result;
+}
+
+}  // namespace protovq::detail

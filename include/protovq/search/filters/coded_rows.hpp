@@ -1,0 +1,66 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <vector>
+
+#include <protovq/core/data/samples.hpp>
+#include <protovq/core/linalg/scratch.hpp>
+#include <protovq/kernels/search/short_codes.hpp>
+
+namespace protovq::detail {
+
+/// The words that hold one coded row.
+template <Real Scalar>
+Index code_stride(Index features) {
+  return kernels::padded<Scalar>(features) / 2;
+}
+
+/// The memory that one coded row takes.
+template <Real Scalar>
+Index code_bytes(Index features) {
+  return 4 * code_stride<Scalar>(features) + 3 * Index{sizeof(Scalar)};
+}
+
+/// Rounds rows to 16 bits a value, each on its own scale about a centre that is padded with zeros. The result lies in
+/// `room`, which may be the scratch.
+template <Real Scalar>
+kernels::CodedRows<Scalar> encode_rows(const Samples<Scalar>& x, const Scalar* centre, Scratch& room,
+                                       Scratch& scratch) {
+  constexpr Index batch = 64;
+  const Index stride = code_stride<Scalar>(x.cols());
+  const Index count = x.rows();
+  std::int32_t* words = room.take<std::int32_t>(count * stride).data();
+  Scalar* sizes = room.take<Scalar>(3 * count).data();
+  const bool in_place = x.has_contiguous_rows() && x.cols() == 2 * stride;
+  const std::span<Scalar> copy = scratch.take<Scalar>(in_place ? 0 : std::min(batch, count) * 2 * stride);
+  std::fill(copy.begin(), copy.end(), Scalar{0});
+  for (Index first = 0; first < count; first += batch) {
+    const Samples<Scalar> rows = x.block(first / batch, batch);
+    if (!in_place) rows.copy_to({copy.data(), 2 * stride});
+    const kernels::Rows<const Scalar> padded{in_place ? &rows(0, 0) : copy.data(),
+                                             in_place ? x.strided().row_stride : 2 * stride};
+    if constexpr (kernels::has_short_codes) {
+      kernels::dispatch<kernels::Encode>(
+          padded, rows.rows(), 2 * stride, centre, kernels::Rows<std::int32_t>{words + first * stride, stride},
+          kernels::CodeSizes<Scalar>{sizes + first, sizes + count + first, sizes + 2 * count + first});
+    }
+  }
+  return {{words, stride, 2}, {sizes, sizes + count, sizes + 2 * count}};
+}
+
+/// The rows that `count` codes stand for, less their centre.
+template <Real Scalar>
+Matrix<Scalar> decode_rows(const kernels::CodedRows<Scalar>& codes, Index count, Index features) {
+  Matrix<Scalar> rows(count, features);
+  std::vector<std::int16_t> code(to_size(features));
+  for (Index i = 0; i < count; ++i) {
+    std::memcpy(code.data(), codes.words.row(i), code.size() * sizeof(std::int16_t));
+    for (Index j = 0; const Scalar value : code) rows(i, j++) = value * codes.sizes.scales[i];
+  }
+  return rows;
+}
+
+}  // namespace protovq::detail
