@@ -7,6 +7,7 @@
 
 #include <protovq/core/linalg/dense.hpp>
 #include <protovq/core/parallel/agreement.hpp>
+#include <protovq/learners/parts/fits_tables.hpp>
 #include <protovq/learners/parts/map_start.hpp>
 #include <protovq/learners/parts/neighbourhood.hpp>
 #include <protovq/learners/parts/quantizer_report.hpp>
@@ -102,8 +103,9 @@ class MapSmoother {
 /// The batch map: each epoch moves every prototype to the mean of all samples, weighted by how near their winners are
 /// on the map. It has no learning rate and no sample order.
 template <Real Scalar>
-class BatchSom {
+class BatchSom : public FitsTables {
  public:
+  using FitsTables::fit;
   using Model = Map<Scalar>;
   using Result = Fit<Model, QuantizerReport>;
 

@@ -4,6 +4,7 @@
 
 #include <protovq/learners/itlvq/start.hpp>
 #include <protovq/learners/itlvq/trainer.hpp>
+#include <protovq/learners/parts/fits_tables.hpp>
 #include <protovq/models/itlvq_classifier.hpp>
 #include <protovq/representations/gaussian.hpp>
 
@@ -18,8 +19,9 @@ struct ItlvqPrototypes {
 
 /// Information-theoretic LVQ: a classifier that starts with many prototypes and prunes itself to a few.
 template <Real Scalar, Representation<Scalar> Function = LearnedMetric<Scalar>>
-class Itlvq {
+class Itlvq : public FitsTables {
  public:
+  using FitsTables::fit;
   using Model = ItlvqClassifier<Scalar, Function>;
   using Result = Fit<Model, ItlvqReport>;
 

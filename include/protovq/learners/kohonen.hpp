@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <protovq/core/schedule.hpp>
+#include <protovq/learners/parts/fits_tables.hpp>
 #include <protovq/learners/parts/initialisers.hpp>
 #include <protovq/learners/parts/quantizer_report.hpp>
 #include <protovq/learners/parts/stream.hpp>
@@ -23,8 +24,9 @@ struct KohonenOptions {
 
 /// Kohonen's learning, or online k-means: each sample draws its nearest prototype towards it.
 template <Real ScalarType>
-class Kohonen {
+class Kohonen : public FitsTables {
  public:
+  using FitsTables::fit;
   using Scalar = ScalarType;
   using Model = Codebook<Scalar>;
   using Result = Fit<Model, QuantizerReport>;

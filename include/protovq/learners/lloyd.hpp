@@ -9,6 +9,7 @@
 
 #include <protovq/core/parallel/agreement.hpp>
 #include <protovq/core/report.hpp>
+#include <protovq/learners/parts/fits_tables.hpp>
 #include <protovq/learners/parts/initialisers.hpp>
 #include <protovq/learners/parts/merging.hpp>
 #include <protovq/learners/parts/quantizer_report.hpp>
@@ -39,8 +40,9 @@ using LloydReport = QuantizerReport;
 /// Lloyd's algorithm, or k-means: each prototype moves to the mean of the samples that it is nearest to, and one that
 /// has none is seeded anew.
 template <Real Scalar>
-class Lloyd {
+class Lloyd : public FitsTables {
  public:
+  using FitsTables::fit;
   using Model = Codebook<Scalar>;
   using Result = Fit<Model, LloydReport>;
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <protovq/core/schedule.hpp>
+#include <protovq/learners/parts/fits_tables.hpp>
 #include <protovq/learners/parts/lvq_start.hpp>
 #include <protovq/learners/parts/stream.hpp>
 #include <protovq/models/labelled_codebook.hpp>
@@ -162,8 +163,9 @@ class LvqRules {
 
 /// Learning vector quantization: a nearest-prototype classifier, learned one sample at a time.
 template <Real ScalarType>
-class Lvq1 {
+class Lvq1 : public FitsTables {
  public:
+  using FitsTables::fit;
   using Scalar = ScalarType;
   using Model = LabelledCodebook<Scalar>;
   using Result = Fit<Model, LvqReport>;

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <protovq/learners/parts/fits_tables.hpp>
 #include <protovq/learners/parts/map_start.hpp>
 #include <protovq/learners/parts/neighbourhood.hpp>
 #include <protovq/learners/parts/quantizer_report.hpp>
@@ -26,8 +27,9 @@ struct SomOptions {
 
 /// Kohonen's self-organizing map: each sample draws its nearest prototype towards it, and the units around that one.
 template <Real ScalarType>
-class Som {
+class Som : public FitsTables {
  public:
+  using FitsTables::fit;
   using Scalar = ScalarType;
   using Model = Map<Scalar>;
   using Result = Fit<Model, QuantizerReport>;

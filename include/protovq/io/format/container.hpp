@@ -37,7 +37,7 @@ class LoadError : public std::runtime_error {
 
 namespace detail {
 
-inline constexpr std::uint32_t format_version = 2;
+inline constexpr std::uint32_t format_version = 3;
 inline constexpr std::string_view signature = "\x89PVQ\r\n\x1a\n";
 
 [[noreturn]] inline void throw_damaged(const std::string& cause) {
