@@ -16,6 +16,8 @@
 // MinGW's GCC does not align its stack for vectors wider than 16 bytes (GCC bug 54412).
 #if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32))
 #define PROTOVQ_X86_DISPATCH
+#define PROTOVQ_AVX2 gnu::target("avx2,fma")
+#define PROTOVQ_AVX512 gnu::target("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl")
 #endif
 #else
 #define PROTOVQ_INLINE inline
@@ -74,12 +76,12 @@ class ScopedIsa {
 
 #ifdef PROTOVQ_X86_DISPATCH
 template <class Kernel, class... Args>
-[[gnu::target("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl")]] auto run_avx512(const Args&... args) noexcept {
+[[PROTOVQ_AVX512]] auto run_avx512(const Args&... args) noexcept {
   return Kernel::template run<64>(args...);
 }
 
 template <class Kernel, class... Args>
-[[gnu::target("avx2,fma")]] auto run_avx2(const Args&... args) noexcept {
+[[PROTOVQ_AVX2]] auto run_avx2(const Args&... args) noexcept {
   return Kernel::template run<32>(args...);
 }
 #endif

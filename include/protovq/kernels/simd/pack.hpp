@@ -24,19 +24,48 @@ constexpr Size padded(Size count) {
   return (count + lanes - 1) / lanes * lanes;
 }
 
-// GCC makes one instruction of a wide broadcast only if it first meets it in a function of that instruction set.
-#ifdef PROTOVQ_X86_DISPATCH
-template <class Lanes, class Scalar>
-  requires(sizeof(Lanes) == 64)
-[[gnu::target("avx512f")]] inline void broadcast_wide(Lanes& lanes, Scalar value) {
-  lanes = value - Lanes{};
-}
+#ifdef PROTOVQ_VECTOR_EXTENSIONS
+// min and max are spelt out, since they become one instruction only where the same operands appear twice.
+#define PROTOVQ_NATIVE(ATTRIBUTE)                                                                \
+  template <class V, class Scalar>                                                               \
+  [[ATTRIBUTE]] static void all(V& out, Scalar value) {                                          \
+    out = value - V{};                                                                           \
+  }                                                                                              \
+  template <class V>                                                                             \
+  [[ATTRIBUTE]] static void min(V& out, const V& a, const V& b) {                                \
+    out = a < b ? a : b;                                                                         \
+  }                                                                                              \
+  template <class V>                                                                             \
+  [[ATTRIBUTE]] static void max(V& out, const V& a, const V& b) {                                \
+    out = b < a ? a : b;                                                                         \
+  }                                                                                              \
+  template <class V, class W>                                                                    \
+  [[ATTRIBUTE]] static void if_less(W& out, const V& a, const V& b, const W& yes, const W& no) { \
+    const W first = yes;                                                                         \
+    const W second = no;                                                                         \
+    out = a < b ? first : second;                                                                \
+  }
 
-template <class Lanes, class Scalar>
-  requires(sizeof(Lanes) == 32)
-[[gnu::target("avx2")]] inline void broadcast_wide(Lanes& lanes, Scalar value) {
-  lanes = value - Lanes{};
-}
+/// Broadcasts and comparisons. GCC settles their form in the function where it first meets them. If that function lacks
+/// the instructions for their width, they end up as scalar code, even when inlined into one that has them. So each
+/// wide register has its own copy, with its own target.
+template <int Bytes>
+struct Native {
+  PROTOVQ_NATIVE(gnu::always_inline)
+};
+
+#ifdef PROTOVQ_X86_DISPATCH
+template <>
+struct Native<32> {
+  PROTOVQ_NATIVE(PROTOVQ_AVX2)
+};
+
+template <>
+struct Native<64> {
+  PROTOVQ_NATIVE(PROTOVQ_AVX512)
+};
+#endif
+#undef PROTOVQ_NATIVE
 #endif
 
 template <int Distance>
@@ -88,23 +117,29 @@ struct Pack {
 #ifdef PROTOVQ_VECTOR_EXTENSIONS
   PROTOVQ_INLINE static Pack all(Scalar value) {
     Pack result;
-    if constexpr (Bytes > 16) {
-      broadcast_wide(result.lanes, value);
-    } else {
-      result.lanes = value - Lanes{};
-    }
+    Native<Bytes>::all(result.lanes, value);
     return result;
   }
 
   /// a < b ? yes : no in each lane. `yes` and `no` may hold another type of the same size.
   template <class Other>
   PROTOVQ_INLINE friend Other if_less(const Pack& a, const Pack& b, const Other& yes, const Other& no) {
-    return {a.lanes < b.lanes ? yes.lanes : no.lanes};
+    Other result;
+    Native<Bytes>::if_less(result.lanes, a.lanes, b.lanes, yes.lanes, no.lanes);
+    return result;
   }
 
-  // Spelt out, since GCC makes one instruction of them only where it sees the same operands twice.
-  PROTOVQ_INLINE friend Pack min(const Pack& a, const Pack& b) { return {a.lanes < b.lanes ? a.lanes : b.lanes}; }
-  PROTOVQ_INLINE friend Pack max(const Pack& a, const Pack& b) { return {b.lanes < a.lanes ? a.lanes : b.lanes}; }
+  PROTOVQ_INLINE friend Pack min(const Pack& a, const Pack& b) {
+    Pack result;
+    Native<Bytes>::min(result.lanes, a.lanes, b.lanes);
+    return result;
+  }
+
+  PROTOVQ_INLINE friend Pack max(const Pack& a, const Pack& b) {
+    Pack result;
+    Native<Bytes>::max(result.lanes, a.lanes, b.lanes);
+    return result;
+  }
 #else
   PROTOVQ_INLINE static Pack all(Scalar value) { return {Lanes::Constant(value)}; }
 
@@ -136,11 +171,8 @@ struct Pack {
     Pack result;
     ((result.lanes[Lane] = (Source(Lane) < size ? *this : next)[Source(Lane) % size]), ...);
     return result;
-#elif defined(__clang__)
-    return {__builtin_shufflevector(lanes, next.lanes, Source(Lane)...)};
 #else
-    using Sources = decltype(lanes < lanes);
-    return {__builtin_shuffle(lanes, next.lanes, Sources{std::integral_constant<int, Source(Lane)>::value...})};
+    return {__builtin_shufflevector(lanes, next.lanes, Source(Lane)...)};
 #endif
   }
 
