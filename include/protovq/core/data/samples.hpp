@@ -23,14 +23,28 @@ inline constexpr Scalar smallest_range = static_cast<Scalar>(sizeof(Scalar) == 4
 
 namespace detail {
 
+/// Whether `data()` and the strides say where the values lie. An indexed view, as in `X(i, seq(0, last, 2))`, claims so
+/// too, but lacks them in Eigen 3.4 and can have wrong ones in Eigen 5. So does any view of such a view.
+template <class T>
+consteval bool has_true_strides() {
+  if constexpr ((static_cast<unsigned>(T::Flags) & Eigen::DirectAccessBit) == 0 ||
+                requires(const T& x) { x.rowIndices(); }) {
+    return false;
+  } else if constexpr (requires(const T& x) { x.nestedExpression(); }) {
+    return has_true_strides<std::remove_cvref_t<decltype(std::declval<const T&>().nestedExpression())>>();
+  } else {
+    return true;
+  }
+}
+
 template <class T, class Scalar>
-concept StoredAs = DenseExpression<T> && std::same_as<typename T::Scalar, Scalar> &&
-                   (static_cast<unsigned>(T::Flags) & Eigen::DirectAccessBit) != 0;
+concept StoredAs = DenseExpression<T> && std::same_as<typename T::Scalar, Scalar> && has_true_strides<T>();
 
 }  // namespace detail
 
 /// Samples as rows. Converts from any dense Eigen matrix: one that lies in memory as `Scalar` is viewed in place, in
-/// either storage order, and must outlive the view. An expression or another scalar type is evaluated once.
+/// either storage order, and must outlive the view. An expression, an indexed view or another scalar type is evaluated
+/// once.
 template <Real Scalar>
 class Samples {
  public:
@@ -46,33 +60,39 @@ class Samples {
 
   template <DenseExpression T>
     requires(!detail::StoredAs<T, Scalar>)
-  Samples(const T& x) : Samples(std::make_shared<const Matrix<Scalar>>(x.template cast<Scalar>())) {}
+  Samples(const T& x) : Samples(std::make_shared<const Matrix<Scalar>>(x.unaryExpr(Convert()))) {}
 
-  Index rows() const { return rows_; }
-  Index cols() const { return cols_; }
-  const kernels::Strided<Scalar>& strided() const { return values_; }
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index cols() const { return cols_; }
+  [[nodiscard]] const kernels::Strided<Scalar>& strided() const { return values_; }
 
   /// Whether each row lies in one piece.
-  bool has_contiguous_rows() const { return values_.column_stride == 1; }
+  [[nodiscard]] bool has_contiguous_rows() const { return values_.column_stride == 1; }
 
   const Scalar& operator()(Index row, Index column) const {
     return values_.data[row * values_.row_stride + column * values_.column_stride];
   }
 
   /// The samples as an Eigen expression.
-  View matrix() const { return {values_.data, rows_, cols_, {values_.row_stride, values_.column_stride}}; }
+  [[nodiscard]] View matrix() const {
+    return {values_.data, rows_, cols_, {values_.row_stride, values_.column_stride}};
+  }
 
   /// A view of `count` rows from `first` on.
-  Samples middle_rows(Index first, Index count) const {
+  [[nodiscard]] Samples middle_rows(Index first, Index count) const {
     return {values_.data + first * values_.row_stride, count, cols_, values_.row_stride, values_.column_stride};
   }
 
   /// A view of block `number`, when the rows are cut into blocks of `size`. The last may be shorter.
-  Samples block(Index number, Index size) const {
+  [[nodiscard]] Samples block(Index number, Index size) const {
     return middle_rows(number * size, std::min(size, rows_ - number * size));
   }
 
-  Samples transposed() const { return {values_.data, cols_, rows_, values_.column_stride, values_.row_stride}; }
+  [[nodiscard]] Samples transposed() const {
+    Samples result(values_.data, cols_, rows_, values_.column_stride, values_.row_stride);
+    result.evaluated_ = evaluated_;
+    return result;
+  }
 
   /// Copies the samples into contiguous rows.
   [[gnu::noinline]] void copy_to(kernels::Rows<Scalar> to) const {
@@ -88,13 +108,21 @@ class Samples {
     }
   }
 
-  Matrix<Scalar> copy() const {
+  [[nodiscard]] Matrix<Scalar> copy() const {
     Matrix<Scalar> result(rows_, cols_);
     if (result.size() > 0) copy_to({result.data(), cols_});
     return result;
   }
 
  private:
+  // Unlike `cast`, this also hides from Eigen a claim of direct access.
+  struct Convert {
+    template <class Value>
+    Scalar operator()(const Value& value) const {
+      return static_cast<Scalar>(value);
+    }
+  };
+
   explicit Samples(std::shared_ptr<const Matrix<Scalar>> evaluated) : Samples(*evaluated) {
     evaluated_ = std::move(evaluated);
   }
@@ -110,12 +138,14 @@ template <Real Scalar>
 class Sample : public Samples<Scalar> {
  public:
   template <DenseExpression T>
-  Sample(const T& x) : Samples<Scalar>(x.cols() == 1 ? Samples<Scalar>(x.transpose()) : Samples<Scalar>(x)) {
+  Sample(const T& x) : Samples<Scalar>(x.cols() == 1 ? Samples<Scalar>(x).transposed() : Samples<Scalar>(x)) {
     detail::require(this->rows() == 1, "x is ", x.rows(), " x ", x.cols(), " but one sample is one row or column");
   }
 
-  template <std::ranges::contiguous_range T>
-    requires(!DenseExpression<T> && std::same_as<std::ranges::range_value_t<T>, Scalar>)
+  // Asking whether an indexed view is a range would not compile.
+  template <class T>
+    requires(!DenseExpression<T> && std::ranges::contiguous_range<T> &&
+             std::same_as<std::ranges::range_value_t<T>, Scalar>)
   Sample(const T& x) : Samples<Scalar>(std::ranges::data(x), 1, std::ranges::ssize(x), std::ranges::ssize(x), 1) {}
 };
 
