@@ -6,6 +6,7 @@
 #include <protovq/io/c_export.hpp>
 
 #include "specimens.hpp"
+#include "table_c_checks.hpp"
 
 namespace {
 
@@ -75,6 +76,9 @@ int main(int argc, char** argv) {
       vq::export_c(model, folder / (options.name + ".h"), options);
       checks += checks_of<Scalar>(model, options);
       calls += "  check_" + options.name + "();\n";
+      if (bits != 0) return;
+      checks += table_c::checks_of<Scalar>(model, "table_" + options.name, folder, samples);
+      calls += "  check_table_" + options.name + "();\n";
     });
   };
   for (const int bits : {0, 16, 8}) add(float{}, bits);

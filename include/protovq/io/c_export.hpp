@@ -6,6 +6,7 @@
 
 #include <protovq/io/c/codebook.hpp>
 #include <protovq/io/c/itlvq.hpp>
+#include <protovq/io/c/table.hpp>
 #include <protovq/io/output.hpp>
 
 namespace protovq {

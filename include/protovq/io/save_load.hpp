@@ -16,6 +16,7 @@
 #include <protovq/io/format/itlvq_codecs.hpp>
 #include <protovq/io/format/model_codecs.hpp>
 #include <protovq/io/format/stream_codecs.hpp>
+#include <protovq/io/format/table_codecs.hpp>
 #include <protovq/io/output.hpp>
 
 namespace protovq {

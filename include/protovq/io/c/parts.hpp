@@ -21,14 +21,20 @@ struct CExportOptions {
 
 namespace detail {
 
+/// Opens the include guard, and defines `@_are_finite`.
+template <Real Scalar>
+void add_opening(CSource<Scalar>& c) {
+  c.code(c_code::opening);
+  c.code(join("#define @_DIGITS ", sizeof(Scalar) == 4 ? "FLT" : "DBL", "_MANT_DIG\n"));
+  c.code(c_code::are_finite);
+}
+
 template <Real Scalar>
 CSource<Scalar> open_c_header(const Matrix<Scalar>& prototypes, const CExportOptions& options) {
   require(options.bits == 0 || options.bits == 8 || options.bits == 16, "bits is ", options.bits,
           " but must be 0, 8 or 16");
   CSource<Scalar> c(options.name);
-  c.code(c_code::opening);
-  c.code(join("#define @_DIGITS ", sizeof(Scalar) == 4 ? "FLT" : "DBL", "_MANT_DIG\n"));
-  c.code(c_code::are_finite);
+  add_opening(c);
   c.code(join("#define @_FEATURES ", prototypes.cols(), "\n#define @_PROTOTYPES ", prototypes.rows(), '\n'));
   return c;
 }

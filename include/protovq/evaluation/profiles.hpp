@@ -1,0 +1,204 @@
+#pragma once
+
+// What the rows of a prototype, a cluster or a region are like. Everything here is observed, nothing is learned.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <protovq/features/table/table_labels.hpp>
+#include <protovq/models/table_model.hpp>
+
+namespace protovq {
+
+/// The middle of some numbers; `missing` if there are none.
+struct Quartiles {
+  double lower = missing;
+  double median = missing;
+  double upper = missing;
+};
+
+/// How common a level is; "" stands for a gap.
+struct LevelShare {
+  std::string level = {};
+  double share = 0;    ///< of the group's rows
+  double overall = 0;  ///< of all rows
+};
+
+/// One column within a group, beside all rows.
+struct Trait {
+  std::string column = {};
+  Quartiles quartiles = {};   ///< of a column of numbers
+  Quartiles overall = {};     ///< the same for all rows
+  LevelShare commonest = {};  ///< of a category
+  /// The level that sets the group apart, or its gaps. None where it is the size of its numbers.
+  std::optional<LevelShare> marked = {};
+  /// By how much, in standard deviations: of the numbers' ranks, or of a share (Cohen's h). 0.2 is little and 0.8 much.
+  /// It is negative only for numbers that are lower than elsewhere.
+  double effect = 0;
+};
+
+struct Profile {
+  Index rows = 0;
+  double share = 0;                       ///< of all rows
+  std::vector<double> class_rates = {};   ///< for the labels in ascending order
+  std::vector<Trait> traits = {};         ///< one for each column, the largest effect first; none without rows
+  std::optional<Index> typical_row = {};  ///< the row nearest to the group's medians and common levels
+};
+
+namespace detail {
+
+/// Adds one trait at a time to the profiles of all groups.
+template <class Group>
+class Profiler {
+ public:
+  Profiler(std::span<const Group> groups, Index count) : members_(to_size(count)), oddness_(groups.size()) {
+    for (Index row = 0; const Group group : groups) {
+      require(std::cmp_greater_equal(group, 0) && std::cmp_less(group, count), "groups has ", +group, " in row ", row,
+              " but there are ", count, " groups");
+      members_[static_cast<std::size_t>(group)].push_back(row++);
+    }
+  }
+
+  std::vector<Profile> profiles(const Table& table, const Labels& y) {
+    std::vector<Profile> all(members_.size());
+    for (const Column& column : table.columns()) {
+      const Overview overview = overview_of(column);
+      for (std::size_t k = 0; k < all.size(); ++k) {
+        if (members_[k].empty()) continue;
+        all[k].traits.push_back(column.is_category() ? level_trait(column, overview, members_[k])
+                                                     : number_trait(column, overview, members_[k]));
+      }
+    }
+    for (std::size_t k = 0; k < all.size(); ++k) complete(all[k], members_[k], y);
+    return all;
+  }
+
+ private:
+  struct Overview {
+    std::vector<double> sorted;  // the numbers
+    std::vector<double> shares;  // of the gaps, and then of each level
+  };
+
+  double rows() const { return static_cast<double>(oddness_.size()); }
+
+  Overview overview_of(const Column& column) {
+    Overview overview{{}, std::vector<double>(column.levels().size() + 1)};
+    for (Index row = 0; row < column.size(); ++row) {
+      if (column.is_category() || column.is_missing(row)) {
+        ++overview.shares[slot(column, row)];
+      } else {
+        overview.sorted.push_back(column.number(row));
+      }
+    }
+    for (double& share : overview.shares) share /= rows();
+    std::sort(overview.sorted.begin(), overview.sorted.end());
+    counts_.assign(overview.shares.size(), 0);
+    return overview;
+  }
+
+  static std::size_t slot(const Column& column, Index row) {
+    return column.is_missing(row) ? 0 : to_size(column.codes()[to_size(row)] + 1);
+  }
+
+  // Always values that occur, so that a count or a code is never a half.
+  static Quartiles quartiles_of(const std::vector<double>& sorted) {
+    if (sorted.empty()) return {};
+    return {sorted[sorted.size() / 4], sorted[sorted.size() / 2], sorted[sorted.size() * 3 / 4]};
+  }
+
+  static double effect_of(const LevelShare& level) {
+    return 2 * (std::asin(std::sqrt(level.share)) - std::asin(std::sqrt(level.overall)));
+  }
+
+  Trait number_trait(const Column& column, const Overview& overview, const std::vector<Index>& members) {
+    const std::vector<double>& all = overview.sorted;
+    const auto rank = [&](double value) {
+      const auto [below, up_to] = std::equal_range(all.begin(), all.end(), value);
+      return static_cast<double>((below - all.begin()) + (up_to - all.begin())) / 2 / static_cast<double>(all.size());
+    };
+    std::vector<double> own;
+    for (const Index row : members) {
+      if (!column.is_missing(row)) own.push_back(column.number(row));
+    }
+    std::sort(own.begin(), own.end());
+    Trait trait{.column = column.name(), .quartiles = quartiles_of(own), .overall = quartiles_of(all)};
+    const auto size = static_cast<double>(members.size());
+    const LevelShare gaps{"", (size - static_cast<double>(own.size())) / size, overview.shares[0]};
+    const double middle = own.empty() ? 0 : rank(trait.quartiles.median);
+    for (const Index row : members) {
+      if (column.is_missing(row)) {
+        oddness_[to_size(row)] += (1 - gaps.share) / 2;
+        continue;
+      }
+      const double place = rank(column.number(row));
+      oddness_[to_size(row)] += std::abs(place - middle) + gaps.share / 2;
+      trait.effect += (place - 0.5) * std::sqrt(12.0) / size;  // ranks have the variance 1/12
+    }
+    if (effect_of(gaps) > std::abs(trait.effect)) {
+      trait.marked = gaps;
+      trait.effect = effect_of(gaps);
+    }
+    return trait;
+  }
+
+  Trait level_trait(const Column& column, const Overview& overview, const std::vector<Index>& members) {
+    const auto size = static_cast<double>(members.size());
+    for (const Index row : members) ++counts_[slot(column, row)];
+    for (const Index row : members) oddness_[to_size(row)] += (1 - counts_[slot(column, row)] / size) / 2;
+    Trait trait{.column = column.name()};
+    for (const Index row : members) {
+      const double count = std::exchange(counts_[slot(column, row)], 0);
+      if (count == 0) continue;
+      const LevelShare level{std::string(column.level(row)), count / size, overview.shares[slot(column, row)]};
+      if (level.share > trait.commonest.share) trait.commonest = level;
+      if (trait.marked && effect_of(level) <= trait.effect) continue;
+      trait.marked = level;
+      trait.effect = effect_of(level);
+    }
+    return trait;
+  }
+
+  void complete(Profile& profile, const std::vector<Index>& members, const Labels& y) const {
+    profile.rows = std::ssize(members);
+    profile.class_rates.resize(y.classes().size());
+    if (members.empty()) return;
+    profile.share = static_cast<double>(members.size()) / rows();
+    for (const Index row : members) {
+      if (y.given()) ++profile.class_rates[to_size(y[row])];
+    }
+    for (double& rate : profile.class_rates) rate /= static_cast<double>(members.size());
+    profile.typical_row = std::ranges::min(members, {}, [&](Index row) { return oddness_[to_size(row)]; });
+    std::ranges::stable_sort(profile.traits, {}, [](const Trait& trait) { return -std::abs(trait.effect); });
+  }
+
+  std::vector<std::vector<Index>> members_;
+  std::vector<double> oddness_;  // how far each row is from what is typical of its group
+  std::vector<double> counts_;   // all zero between calls
+};
+
+}  // namespace detail
+
+/// A profile for each of `count` groups, given the group of each row.
+template <std::integral Group>
+[[nodiscard]] std::vector<Profile> profiles(const Table& table, const std::vector<Group>& groups, Index count,
+                                            const TableLabels& y = {}) {
+  detail::require_at_least("count", count, 1);
+  detail::require(std::ssize(groups) == table.rows(), "there are ", groups.size(), " groups but the table has ",
+                  table.rows(), " rows");
+  if (y.labels().given()) y.labels().check_size(table.rows());
+  return detail::Profiler<Group>(groups, count).profiles(table, y.labels());
+}
+
+/// A profile for each prototype, from the rows that `assign` gives it.
+template <class Inner>
+[[nodiscard]] std::vector<Profile> profiles(const TableModel<Inner>& model, const Table& table,
+                                            const TableLabels& y = {}) {
+  return profiles(table, model.assign(table), model.size(), y);
+}
+
+}  // namespace protovq
