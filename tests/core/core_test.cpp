@@ -141,14 +141,55 @@ TEST_CASE("a data set names what does not fit") {
   CHECK_THROWS_WITH(Dataset<float>(x, {}, std::vector{1, 2}), contains("2 weights") && contains("3 rows"));
   CHECK_THROWS_WITH(Dataset<float>(x, {}, std::vector{1, -2, 1}), contains("-2") && contains("row 1"));
   CHECK_THROWS_WITH(Dataset<float>(x, {}, std::vector{0, 0, 0}), contains("are 0"));
-  CHECK_THROWS_WITH(Labels::soft(x), contains("row 0") && contains("sums to 2"));
+}
+
+TEST_CASE("faulty labels and weights are rejected where all ranks hear of it") {
+  const Matrix<float> x = Matrix<float>::Ones(3, 2);
+  const Labels soft = Labels::soft(x);
+  const Labels huge = std::vector(3, std::numeric_limits<std::uint64_t>::max());
+  const Labels square = Eigen::Matrix3i::Ones();
+  const Weights wide = x;
+  int sums = 0;
+  const Ranks first_of_two(0, 2, [&](std::span<double> /*values*/) { ++sums; });
+  const auto rejects = [&](const Labels& y, const Weights& weights, const std::string& text) {
+    sums = 0;
+    CHECK_THROWS_WITH(Dataset<float>(x, y, weights, first_of_two), contains(text));
+    CHECK(sums > 0);
+  };
+  rejects(soft, {}, "row 0 of y sums to 2");
+  rejects(huge, {}, "in row 0");
+  rejects(square, {}, "3 x 3");
+  rejects({}, wide, "3 x 2");
+}
+
+TEST_CASE("no operation reads or writes past the end of a short span") {
+  const kernels::ScopedIsa level(GENERATE(kernels::Isa::baseline, kernels::Isa::avx2, kernels::Isa::avx512));
+  for (const Index size : {1, 3, 19}) {
+    std::vector<float> memory(64, std::numeric_limits<float>::quiet_NaN());
+    const std::span<float> twos(memory.data(), detail::to_size(size));
+    std::ranges::fill(twos, 2);
+    CHECK(dot<float>(twos, twos) == 4 * float(size));
+
+    std::vector<double> sums(64, 1);
+    combine(2, twos, 3, std::span(sums));
+    CHECK((std::ranges::count(sums, 7) == size && std::ranges::count(sums, 1) == 64 - size));
+
+    PaddedMatrix<float> values(2, size);
+    softmax(values.panel(), 1, values.panel(), {.column_scales = twos});
+    CHECK(values.panel().sum() == near(2));
+    const std::span<float> one = twos.first(1);
+    CHECK_THROWS_WITH(softmax(values.panel(), 1, values.panel(), {.log_sums = one}), contains("log_sums has 1"));
+    CHECK_THROWS_WITH(sum_columns(values.panel(), one), contains("sums has 1"));
+    PaddedMatrix<float> wider(2, size + 1);
+    CHECK_THROWS_WITH(softmax(wider.panel(), 1, wider.panel(), {.column_scales = twos}), contains("column_scales"));
+  }
+  CHECK_THROWS_WITH(weighted_index({}, 0.5), contains("empty"));
 }
 
 TEST_CASE("labels keep the caller's values") {
   const Labels labels = Eigen::Vector4i(7, 2'000'000'000, -4, 7);
   CHECK(labels.classes() == std::vector<Label>{-4, 7, 2'000'000'000});
   CHECK(std::vector{labels[0], labels[1], labels[2], labels[3]} == std::vector{1, 2, 0, 1});
-  CHECK_THROWS_WITH(Labels(std::vector{std::numeric_limits<std::uint64_t>::max()}), contains("row 0"));
 }
 
 TEST_CASE("feature statistics survive a large offset and skip rows without weight") {

@@ -71,7 +71,7 @@ class Checks {
     for (const auto& run : same_training::runs()) {
       const auto compare = [&](const Data& shared, bool weighted, const std::string& layout) {
         const Outcome outcome = run.fit(shared, {});
-        check(outcome.matches(run.fit(blobs_.in_memory(0, Blobs::rows, weighted), {})), run.name + ", " + layout);
+        check(run.alike(outcome, run.fit(blobs_.in_memory(0, Blobs::rows, weighted), {})), run.name + ", " + layout);
         check(same_bits_everywhere(outcome), run.name + ", " + layout + ": the ranks differ");
       };
       compare(blobs_.in_memory(first(), end(), false, ranks_), false, "uneven shares");
@@ -90,7 +90,7 @@ class Checks {
       const Outcome outcome =
           run.fit(blobs_.in_memory(first(), end(), false, ranks_), is_last() ? impatient : vq::Observer());
       check(outcome.stop_reason == vq::StopReason::stopped &&
-                outcome.matches(run.fit(blobs_.in_memory(0, Blobs::rows, false), impatient)),
+                run.alike(outcome, run.fit(blobs_.in_memory(0, Blobs::rows, false), impatient)),
             run.name + ", stopped by one rank");
     }
   }
@@ -106,6 +106,11 @@ class Checks {
     const std::vector<int> y(10, 1);
     check_throws<Error>("9 labels", [&] { Data(x, std::span(y).first(is_last() ? 9 : 10), {}, ranks_); });
     check_throws<Error>("weights has -1", [&] { Data(x, y, std::vector(10, is_last() ? -1 : 1), ranks_); });
+    const Eigen::MatrixXd soft = Eigen::MatrixXd::Constant(10, 2, is_last() ? 0.6 : 0.5);
+    check_throws<Error>("sums to 1.2", [&] { Data(x, vq::Labels::soft(soft), {}, ranks_); });
+    const std::vector<std::uint64_t> huge(10, is_last() ? std::numeric_limits<std::uint64_t>::max() : 1);
+    check_throws<Error>("64-bit", [&] { Data(x, huge, {}, ranks_); });
+    check_throws<Error>("must be a vector", [&] { Data(x, y, soft.leftCols(is_last() ? 2 : 1), ranks_); });
     check_throws<Error>("0 rows", [&] { Data(x.topRows(0), {}, {}, ranks_); });
     check_throws<Error>("labels", [&] { vq::Itlvq<double>().fit(Data(x, is_last() ? vq::Labels() : y, {}, ranks_)); });
     if (ranks_.count() == 1) return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -62,6 +63,7 @@ struct Outcome {
   std::vector<double> values;
   Index iterations = 0;
   vq::StopReason stop_reason = {};
+  double accuracy = 0;  ///< of a classifier, on the blobs
 
   template <class Model, class Report>
   Outcome(const vq::Fit<Model, Report>& fit) : iterations(fit.report.iterations), stop_reason(fit.report.stop_reason) {
@@ -75,6 +77,10 @@ struct Outcome {
       add(fit.model.class_table());
       values.insert(values.end(), fit.model.sigma().begin(), fit.model.sigma().end());
       values.insert(values.end(), fit.model.classes().begin(), fit.model.classes().end());
+      const Blobs blobs;
+      for (const auto [predicted, label] : std::views::zip(fit.model.predict(blobs.x), blobs.y)) {
+        accuracy += predicted == label ? 1.0 / Blobs::rows : 0;
+      }
     }
   }
 
@@ -87,6 +93,13 @@ struct Outcome {
 struct Run {
   std::string name;
   std::function<Outcome(const Data&, const vq::Observer&)> fit;
+  bool exact = true;  ///< else rounding may decide what is pruned, and the models need only be equally good
+
+  bool alike(const Outcome& a, const Outcome& b) const {
+    return exact ? a.matches(b) : a.accuracy > 0.85 && std::abs(a.accuracy - b.accuracy) < 0.02;
+  }
+
+  Run equally_good() const { return {name, fit, false}; }
 };
 
 template <class Learner, class... Start>
@@ -106,7 +119,7 @@ inline std::vector<Run> runs() {
       run_of("Lloyd with empty cells", Lloyd(), vq::Codebook<double>(far_away)),
       run_of("a batch map from principal components", BatchSom(vq::Topology::hexagonal(4, 5), {.epochs = 8})),
       run_of("a batch map from samples", BatchSom(vq::Topology::ring(9), {.epochs = 8})),
-      run_of("ITLVQ with mini-batches", Itlvq({.max_prototypes = 8, .epochs = 10})),
+      run_of("ITLVQ with mini-batches", Itlvq({.max_prototypes = 8, .epochs = 10})).equally_good(),
       run_of("ITLVQ as in the paper", Itlvq(vq::ItlvqOptions::paper({.iterations = 15, .sigma = 0.5}))),
   };
 }

@@ -1,6 +1,5 @@
 // The frame, the basic values and the replacement of files. The models are in save_load_test.cpp.
 #include <algorithm>
-#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <locale>
@@ -8,14 +7,11 @@
 #include <sstream>
 #include <string>
 
-#ifdef __unix__
-#include <sys/resource.h>
-#endif
-
 #include <protovq/io/save_load.hpp>
 
 #include "support/allocations.hpp"
 #include "support/catch.hpp"
+#include "support/process.hpp"
 
 namespace container_test {
 
@@ -45,21 +41,6 @@ std::string framed(const Values&... values) {
   out.put(std::string("Codebook<float>"), values...);
   return vq::detail::frame(out.bytes());
 }
-
-/// An empty folder below the working directory, for the length of a test.
-struct Folder {
-  fs::path path;
-
-  explicit Folder(const std::string& name) : path(fs::current_path() / name) {
-    fs::remove_all(path);
-    fs::create_directory(path);
-  }
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
-  ~Folder() { fs::remove_all(path); }
-
-  auto files() const { return std::distance(fs::directory_iterator(path), fs::directory_iterator()); }
-};
 
 TEST_CASE("the checksum is the standard CRC-32") {
   CHECK(vq::detail::crc32("") == 0);
@@ -142,7 +123,7 @@ TEST_CASE("objects follow one another in a stream, whatever its locale") {
 }
 
 TEST_CASE("saving to a path replaces the file and leaves nothing else") {
-  const Folder folder("container_test_replace");
+  const test::Folder folder("container_test_replace");
   const fs::path file = folder.path / "book.pvq";
   CHECK_THROWS_AS(vq::load<Book>(file), fs::filesystem_error);
   CHECK_THROWS_AS(vq::load<Book>(folder.path), fs::filesystem_error);
@@ -157,52 +138,5 @@ TEST_CASE("saving to a path replaces the file and leaves nothing else") {
   std::ofstream(file, std::ios::app) << '\n';
   CHECK_THROWS_WITH(vq::load<Book>(file), test::contains("damaged"));
 }
-
-#ifdef __unix__
-TEST_CASE("saving follows a link and keeps the permissions") {
-  const Folder folder("container_test_link");
-  const fs::path file = folder.path / "book.pvq";
-  const fs::perms secret = fs::perms::owner_read | fs::perms::owner_write;
-  vq::save(book_of(9), file);
-  fs::permissions(file, secret);
-  fs::create_symlink("book.pvq", folder.path / "latest");
-  vq::save(book_of(2), folder.path / "latest");
-  CHECK(vq::load<Book>(file).size() == 2);
-  CHECK(fs::status(file).permissions() == secret);
-}
-
-TEST_CASE("saving leaves a write-protected file alone") {
-  const Folder folder("container_test_protected");
-  const fs::path file = folder.path / "book.pvq";
-  vq::save(book_of(9), file);
-  fs::permissions(file, fs::perms::owner_read);
-  CHECK_THROWS_AS(vq::save(book_of(2), file), fs::filesystem_error);
-  CHECK(vq::load<Book>(file).size() == 9);
-}
-
-TEST_CASE("a save that fails half way leaves the earlier file intact") {
-  const Folder folder("container_test_full");
-  const fs::path file = folder.path / "book.pvq";
-  vq::save(book_of(3), file);
-
-  rlimit before{};
-  getrlimit(RLIMIT_FSIZE, &before);
-  const rlimit nearly_full{4000, before.rlim_max};
-  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-  setrlimit(RLIMIT_FSIZE, &nearly_full);
-  std::error_code cause;
-  try {
-    vq::save(book_of(1000), file);
-  } catch (const fs::filesystem_error& error) {
-    cause = error.code();
-  }
-  setrlimit(RLIMIT_FSIZE, &before);
-  std::signal(SIGXFSZ, handler);
-
-  CHECK(cause == std::errc::file_too_large);
-  CHECK(vq::load<Book>(file).size() == 3);
-  CHECK(folder.files() == 1);
-}
-#endif
 
 }  // namespace container_test

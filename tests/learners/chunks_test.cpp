@@ -16,10 +16,10 @@ using vq::Index;
 TEST_CASE("chunks train to the same result as rows in memory") {
   const Blobs blobs;
   const bool weighted = GENERATE(false, true);
-  for (const auto& [name, fit] : same_training::runs()) {
-    INFO(name << (weighted ? ", weighted" : ""));
-    CHECK(
-        fit(blobs.in_chunks(0, Blobs::rows, weighted), {}).matches(fit(blobs.in_memory(0, Blobs::rows, weighted), {})));
+  for (const auto& run : same_training::runs()) {
+    INFO(run.name << (weighted ? ", weighted" : ""));
+    CHECK(run.alike(run.fit(blobs.in_chunks(0, Blobs::rows, weighted), {}),
+                    run.fit(blobs.in_memory(0, Blobs::rows, weighted), {})));
   }
 }
 

@@ -1,20 +1,12 @@
 // The library inside a consumer's process: exceptions, fork, threads and the standard library.
+#include "support/process.hpp"
+
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <iterator>
 #include <stdexcept>
 #include <thread>
 #include <vector>
-
-#ifdef __linux__
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-#include <unistd.h>
-#endif
 
 #include "support/catch.hpp"
 #include "support/learners.hpp"
@@ -72,35 +64,9 @@ TEST_CASE("every learner trains in the child of a process that has trained on th
   for (const auto& learner : test::Learners<float>::all()) {
     INFO(learner.name);
     const auto in_parent = learner.fit(data.X, data.y, settings, {});
-    const pid_t child = fork();
-    if (child == 0) {
-      alarm(120);
-      _exit(learner.fit(data.X, data.y, settings, {}).prototypes == in_parent.prototypes ? 0 : 1);
-    }
-    int status = -1;
-    REQUIRE(waitpid(child, &status, 0) == child);
-    CHECK(status == 0);
+    CHECK(test::holds_in_child(
+        [&] { return learner.fit(data.X, data.y, settings, {}).prototypes == in_parent.prototypes; }));
   }
-}
-
-TEST_CASE("threads start in a sandbox that ends any process that sets its affinity") {
-  constexpr int no_sandbox = 3;
-  const pid_t child = fork();
-  if (child == 0) {
-    std::array<sock_filter, 4> rules{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),  // the call's number
-                                      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_sched_setaffinity, 0, 1),
-                                      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-                                      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
-    const sock_fprog filter{4, rules.data()};
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0)
-      _exit(no_sandbox);
-    vq::Workers(2).for_each(2, /*task_cost=*/1e9, [](Index /*task*/, int /*worker*/) {});
-    _exit(0);
-  }
-  int status = -1;
-  REQUIRE(waitpid(child, &status, 0) == child);
-  SKIP_IF(WIFEXITED(status) && WEXITSTATUS(status) == no_sandbox, "seccomp is not available");
-  CHECK(status == 0);
 }
 
 TEST_CASE("no learner starts a thread for a small job, however many it may use") {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <initializer_list>
 #include <limits>
 #include <locale>
@@ -60,6 +61,27 @@ template <class... Parts>
 void require(bool condition, const Parts&... parts) {
   if (!condition) reject(parts...);
 }
+
+/// Keeps an argument's fault until the argument is used. Thrown where it is converted, the error would leave the other
+/// ranks waiting for this one.
+class DeferredFault {
+ public:
+  template <class Check>
+  void record(const Check& check) {
+    try {
+      check();
+    } catch (const std::invalid_argument&) {
+      fault_ = std::current_exception();
+    }
+  }
+
+  void raise() const {
+    if (fault_) std::rethrow_exception(fault_);
+  }
+
+ private:
+  std::exception_ptr fault_;
+};
 
 /// std::isfinite that also works under -ffast-math.
 template <class Scalar>

@@ -10,6 +10,7 @@
 #include <random>
 #include <span>
 
+#include <protovq/core/errors.hpp>
 #include <protovq/core/types.hpp>
 
 namespace protovq {
@@ -26,7 +27,8 @@ constexpr std::uint64_t mix(std::uint64_t key, std::uint64_t counter) {
 constexpr double unit_interval(std::uint64_t bits) { return static_cast<double>(bits >> 11U) * 0x1p-53; }
 
 /// The index at `fraction` of the total weight, given the weights' running sums. Never one with weight zero.
-inline Index weighted_index(std::span<const double> running_sums, double fraction) {
+[[nodiscard]] inline Index weighted_index(std::span<const double> running_sums, double fraction) {
+  detail::require(!running_sums.empty(), "running_sums is empty");
   const auto last = std::ranges::lower_bound(running_sums, running_sums.back());
   return std::upper_bound(running_sums.begin(), last, fraction * running_sums.back()) - running_sums.begin();
 }

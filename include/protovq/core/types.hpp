@@ -8,7 +8,10 @@
 
 namespace protovq {
 
-using Index = Eigen::Index;
+using Index = std::ptrdiff_t;
+
+static_assert(std::same_as<Eigen::Index, Index>,
+              "protovq needs Eigen's own index type; do not define EIGEN_DEFAULT_DENSE_INDEX_TYPE");
 
 /// A class label, with the caller's own value.
 using Label = std::int64_t;

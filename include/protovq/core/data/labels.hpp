@@ -12,62 +12,70 @@
 
 namespace protovq {
 
-/// A std::vector, std::span or Eigen vector of integers.
-template <class T>
-concept LabelList = detail::NumberList<T> && std::integral<typename T::value_type>;
-
 /// The samples' classes: the distinct label values in ascending order, and for each sample an index into them.
+/// Labels that are not valid are rejected where they are first used.
 class Labels {
  public:
   /// No labels.
   Labels() = default;
 
-  template <LabelList T>
+  /// From a std::vector, std::span or Eigen vector of integers.
+  template <detail::NumberList T>
   Labels(const T& y) : given_(true) {
+    static_assert(std::integral<typename T::value_type>,
+                  "protovq: labels must be integers; cast y, or give class probabilities as Labels::soft(y)");
     std::map<Label, std::int32_t> seen;
     indices_.reserve(static_cast<std::size_t>(std::size(y)));
-    detail::for_each_number("y", y, [&](auto value) {
-      const auto label = static_cast<Label>(value);
-      detail::require(std::is_signed_v<decltype(value)> || label >= 0, "y has ", value, " in row ", indices_.size(),
-                      "; a label must fit a signed 64-bit integer");
-      const auto [entry, is_new] = seen.try_emplace(label, static_cast<std::int32_t>(classes_.size()));
-      if (is_new) classes_.push_back(label);
-      indices_.push_back(entry->second);
+    fault_.record([&] {
+      detail::for_each_number("y", y, [&](auto value) {
+        const auto label = static_cast<Label>(value);
+        detail::require(std::is_signed_v<decltype(value)> || label >= 0, "y has ", value, " in row ", indices_.size(),
+                        "; a label must fit a signed 64-bit integer");
+        const auto [entry, is_new] = seen.try_emplace(label, static_cast<std::int32_t>(classes_.size()));
+        if (is_new) classes_.push_back(label);
+        indices_.push_back(entry->second);
+      });
     });
     add_classes({});
   }
 
   /// Soft labels: row i holds p(j|xᵢ) for the classes j = 0, 1, ..., and sums to 1.
-  static Labels soft(const Samples<double>& probabilities) {
-    detail::check_distributions(probabilities, "y");
+  [[nodiscard]] static Labels soft(const Samples<double>& probabilities) {
     Labels labels;
     labels.given_ = true;
-    labels.classes_.resize(detail::to_size(probabilities.cols()));
-    std::iota(labels.classes_.begin(), labels.classes_.end(), 0);
-    for (Index i = 0; i < probabilities.rows(); ++i) {
-      double sum = 0;
-      Index likeliest = 0;
-      for (Index j = 0; j < probabilities.cols(); ++j) {
-        if (probabilities(i, j) > probabilities(i, likeliest)) likeliest = j;
-        sum += probabilities(i, j);
+    labels.fault_.record([&] {
+      detail::check_distributions(probabilities, "y");
+      labels.classes_.resize(detail::to_size(probabilities.cols()));
+      std::ranges::iota(labels.classes_, 0);
+      for (Index i = 0; i < probabilities.rows(); ++i) {
+        const auto row = probabilities.matrix().row(i);
+        const double sum = row.sum();
+        for (const double p : row) labels.probabilities_.push_back(p / sum);
+        row.maxCoeff(&labels.indices_.emplace_back());
       }
-      for (Index j = 0; j < probabilities.cols(); ++j) labels.probabilities_.push_back(probabilities(i, j) / sum);
-      labels.indices_.push_back(static_cast<std::int32_t>(likeliest));
-    }
+    });
     return labels;
   }
 
-  bool given() const { return given_; }
-  bool is_soft() const { return !probabilities_.empty(); }
-  Index size() const { return std::ssize(indices_); }
-  Index class_count() const { return std::ssize(classes_); }
-  const std::vector<Label>& classes() const { return classes_; }
+  [[nodiscard]] bool given() const { return given_; }
+  [[nodiscard]] bool is_soft() const { return !probabilities_.empty(); }
+  [[nodiscard]] Index class_count() const { return std::ssize(classes()); }
+
+  [[nodiscard]] Index size() const {
+    fault_.raise();
+    return std::ssize(indices_);
+  }
+
+  [[nodiscard]] const std::vector<Label>& classes() const {
+    fault_.raise();
+    return classes_;
+  }
 
   /// The index in `classes()` of a sample's class; with soft labels, of its likeliest.
-  std::int32_t operator[](Index row) const { return indices_[detail::to_size(row)]; }
+  [[nodiscard]] std::int32_t operator[](Index row) const { return indices_[detail::to_size(row)]; }
 
   /// The caller's own value for that class.
-  Label value(Index row) const { return classes_[detail::to_size((*this)[row])]; }
+  [[nodiscard]] Label value(Index row) const { return classes_[detail::to_size((*this)[row])]; }
 
   /// Rejects labels that are not one for each of `rows` samples.
   void check_size(Index rows) const {
@@ -75,15 +83,15 @@ class Labels {
   }
 
   /// p(j|x) of a sample, for the class with index j.
-  double probability(Index row, Index j) const {
-    return is_soft() ? probabilities_[detail::to_size(row * class_count() + j)] : double((*this)[row] == j);
+  [[nodiscard]] double probability(Index row, Index j) const {
+    return is_soft() ? probabilities_[detail::to_size(row * std::ssize(classes_) + j)] : double((*this)[row] == j);
   }
 
   /// Calls `visit(j, p(j|x))` for each class that a sample may have.
   template <std::invocable<Index, double> Visit>
   void for_each_class(Index row, const Visit& visit) const {
     if (!is_soft()) return visit(Index{(*this)[row]}, 1.0);
-    for (Index j = 0; j < class_count(); ++j) {
+    for (Index j = 0; j < std::ssize(classes_); ++j) {
       if (probability(row, j) > 0) visit(j, probability(row, j));
     }
   }
@@ -104,7 +112,7 @@ class Labels {
   /// Adds the labels of further samples.
   void append(Labels more) {
     detail::require(size() == 0 || more.size() == 0 || is_soft() == more.is_soft(), "y mixes hard and soft labels");
-    add_classes(more.classes_);
+    add_classes(more.classes());
     more.add_classes(classes_);
     given_ = given_ || more.given_;
     indices_.insert(indices_.end(), more.indices_.begin(), more.indices_.end());
@@ -122,6 +130,7 @@ class Labels {
   }
 
   bool given_ = false;
+  detail::DeferredFault fault_;
   std::vector<Label> classes_;
   std::vector<std::int32_t> indices_;
   std::vector<double> probabilities_;

@@ -39,18 +39,21 @@ class Weights {
   Weights(const T& list) {
     std::vector<double> values;
     values.reserve(static_cast<std::size_t>(std::size(list)));
-    detail::for_each_number("weights", list, [&](auto weight) { values.push_back(static_cast<double>(weight)); });
+    fault_.record([&] {
+      detail::for_each_number("weights", list, [&](auto weight) { values.push_back(static_cast<double>(weight)); });
+    });
     values_ = std::make_shared<const std::vector<double>>(std::move(values));
   }
 
   /// Whether weights were given at all.
-  bool given() const { return values_ != nullptr; }
+  [[nodiscard]] bool given() const { return values_ != nullptr; }
 
-  double operator[](Index row) const { return given() ? (*values_)[detail::to_size(row)] : 1; }
+  [[nodiscard]] double operator[](Index row) const { return given() ? (*values_)[detail::to_size(row)] : 1; }
 
   /// Rejects weights that do not fit `rows` samples, the first of which is row `first_row`. Returns their sum.
   double checked_sum(Index rows, Index first_row = 0) const {
     if (!given()) return static_cast<double>(rows);
+    fault_.raise();
     detail::require(std::ssize(*values_) == rows, "there are ", values_->size(), " weights but X has ", rows, " rows");
     double sum = 0;
     for (Index row = 0; const double& weight : *values_) {
@@ -64,6 +67,7 @@ class Weights {
 
  private:
   std::shared_ptr<const std::vector<double>> values_;
+  detail::DeferredFault fault_;
 };
 
 }  // namespace protovq

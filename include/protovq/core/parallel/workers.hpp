@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -28,7 +29,8 @@ class Workers {
   /// `threads = 0` takes the cores that the process may use.
   explicit Workers(int threads) {
     detail::require_within("threads", threads, 0, most_threads);
-    count_ = threads == 0 ? available_cores() : threads;
+    count_ = most_running_ = threads == 0 ? detail::allowed_cores() : threads;
+    obeys_quota_ = threads == 0;
   }
 
   Workers(const Workers&) = delete;
@@ -41,7 +43,7 @@ class Workers {
   }
 
   /// Workers are numbered from 0, the calling thread, to `count() - 1`.
-  int count() const { return count_; }
+  [[nodiscard]] int count() const { return count_; }
 
   /// Calls `run(task, worker)` for every task, and rethrows the exception of the first task that threw one.
   /// `task_cost` is a rough count of vectorised multiply-adds; about 50 take a nanosecond.
@@ -73,17 +75,32 @@ class Workers {
     const auto wanted = static_cast<Index>(std::min({cost / cost_of_waking, double(tasks), double(count_)}));
     if (wanted < 2) return false;
     cost_so_far_ += cost;
-    for (Index next = std::ssize(helpers_) + 1; next < wanted && cost_so_far_ > cost_of_starting * double(next);
-         ++next) {
-      helpers_.emplace_back([this, worker = static_cast<int>(next)] {
+    while (running() < std::min<Index>(wanted, most_running_) && cost_so_far_ > cost_of_starting * running()) {
+      start_helper();
+    }
+    return !helpers_.empty();
+  }
+
+  int running() const { return static_cast<int>(helpers_.size()) + 1; }
+
+  // The system is asked only here, since reading its files takes longer than a small job.
+  [[gnu::noinline]] void start_helper() {
+    if (helpers_.empty()) {
+      if (obeys_quota_) most_running_ = std::min(most_running_, detail::core_quota());
+      if (most_running_ == 1) return;
+      may_move_helpers_ = detail::is_unfiltered();
+    }
+    try {
+      helpers_.emplace_back([this, worker = running()] {
         while (!closing_) {
           work(worker);
           await([this] { return closing_ || claimed_ < posted_; });
         }
       });
-      detail::move_to_another_core(helpers_.back());
+      if (may_move_helpers_) detail::move_to_another_core(helpers_.back());
+    } catch (const std::system_error&) {  // the threads that there are do the work
+      most_running_ = running();
     }
-    return !helpers_.empty();
   }
 
   // The three counters only grow, so a helper that wakes late cannot claim a task of a finished job.
@@ -135,6 +152,9 @@ class Workers {
   }
 
   int count_ = 1;
+  int most_running_ = 1;
+  bool obeys_quota_ = false;
+  bool may_move_helpers_ = false;
   double cost_so_far_ = 0;
   std::vector<std::thread> helpers_;
 

@@ -29,6 +29,11 @@ class RowGroups {
     return {rows_.data() + starts_[to_size(group)], rows_.data() + starts_[to_size(group + 1)]};
   }
 
+  Vector<double> sizes() const {
+    const auto size_of = [&](Index group) { return static_cast<double>((*this)[group].size()); };
+    return Vector<double>::NullaryExpr(std::ssize(starts_) - 2, size_of);
+  }
+
  private:
   std::vector<std::size_t> starts_;
   std::vector<std::int32_t> rows_;

@@ -5,44 +5,24 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <queue>
 #include <utility>
 #include <vector>
 
 #include <protovq/learners/lloyd.hpp>
+#include <protovq/learners/parts/class_quotas.hpp>
 #include <protovq/learners/parts/labelling.hpp>
 
 namespace protovq::detail {
 
-/// How many prototypes each class gets: one, then in proportion to its weight, but no more than it has rows.
-/// `wanted = 0` takes half the square root of rows times classes.
-inline std::vector<Index> prototypes_by_class(const RowGroups& classes, Index class_count, const Weights& weights,
-                                              Index wanted) {
-  std::vector<Index> counts(to_size(class_count));
-  std::vector<double> class_weights(counts.size());
-  std::priority_queue<std::pair<double, Index>> claims;
-  const auto give = [&](Index c) {
-    const Index count = ++counts[to_size(c)];
-    if (count < std::ssize(classes[c])) claims.emplace(class_weights[to_size(c)] / (double(count) + 0.5), -c);
-  };
-  Index rows = 0;
-  Index given = 0;
-  for (Index c = 0; c < class_count; ++c) {
-    if (classes[c].empty()) continue;
-    for (const Index row : classes[c]) class_weights[to_size(c)] += weights[row];
-    rows += std::ssize(classes[c]);
-    give(c);
-    ++given;
-  }
-  if (wanted == 0) wanted = std::max(given, static_cast<Index>(std::sqrt(static_cast<double>(rows * given)) / 2));
-  require(wanted >= given && wanted <= rows, "prototypes is ", wanted, " but must be from the ", given,
+/// How many prototypes each class gets. `wanted = 0` takes half the square root of rows times classes.
+inline std::vector<Index> prototypes_by_class(const RowGroups& classes, Index wanted) {
+  const Vector<double> sizes = classes.sizes();
+  const auto rows = static_cast<Index>(sizes.sum());
+  const Index present = (sizes.array() > 0).count();
+  if (wanted == 0) wanted = std::max(present, static_cast<Index>(std::sqrt(static_cast<double>(rows * present)) / 2));
+  require(wanted >= present && wanted <= rows, "prototypes is ", wanted, " but must be from the ", present,
           " classes to the ", rows, " rows of X that have weight");
-  for (; given < wanted; ++given) {
-    const Index c = -claims.top().second;
-    claims.pop();
-    give(c);
-  }
-  return counts;
+  return class_quotas(sizes, wanted);
 }
 
 /// Where classes overlap, a class's means also lie where another is the likelier, and LVQ is slow to push them out.
@@ -68,7 +48,7 @@ LabelledCodebook<Scalar> lvq_start(const Dataset<Scalar>& data, Index wanted, st
   const RowGroups classes(data.rows(), data.weights(), y.class_count(), [&](Index row) { return y[row]; });
   std::vector<Scalar> values;
   std::vector<Label> labels;
-  for (Index c = -1; const Index count : prototypes_by_class(classes, y.class_count(), data.weights(), wanted)) {
+  for (Index c = -1; const Index count : prototypes_by_class(classes, wanted)) {
     const std::span<const std::int32_t> members = classes[++c];
     if (count == 0) continue;
     const std::uint64_t key = mix(seed, static_cast<std::uint64_t>(c));
