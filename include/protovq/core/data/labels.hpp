@@ -12,6 +12,10 @@
 
 namespace protovq {
 
+/// A std::vector, std::span or Eigen vector of integers.
+template <class T>
+concept LabelList = detail::NumberList<T> && std::integral<typename T::value_type>;
+
 /// The samples' classes: the distinct label values in ascending order, and for each sample an index into them.
 /// Labels that are not valid are rejected where they are first used.
 class Labels {
@@ -22,7 +26,7 @@ class Labels {
   /// From a std::vector, std::span or Eigen vector of integers.
   template <detail::NumberList T>
   Labels(const T& y) : given_(true) {
-    static_assert(std::integral<typename T::value_type>,
+    static_assert(LabelList<T>,
                   "protovq: labels must be integers; cast y, or give class probabilities as Labels::soft(y)");
     std::map<Label, std::int32_t> seen;
     indices_.reserve(static_cast<std::size_t>(std::size(y)));
