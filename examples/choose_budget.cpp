@@ -1,8 +1,9 @@
 // How many prototypes does a problem need? One run that prunes from many down to one a class records the loss at each
 // size, and the budget lies where the curve bends. Here the answer is known: a board of 3 x 3 squares needs nine.
 #include <cstdint>
-#include <iostream>
-#include <string>
+#include <format>
+#include <print>
+#include <ranges>
 
 #include <protovq/protovq.hpp>
 
@@ -27,7 +28,7 @@ int main(int argc, char** argv) try {
   const auto path =
       vq::Itlvq<float>({.max_prototypes = 2, .start_prototypes = 30, .seed = seed}).fit(train.X, train.y).report.path;
   vq::Matrix<double> curve(std::ssize(path), 2);
-  for (vq::Index i = 0; const vq::ItlvqSize& size : path) curve.row(i++) << double(size.prototypes), size.loss;
+  for (const auto& [i, size] : std::views::enumerate(path)) curve.row(i) << double(size.prototypes), size.loss;
 
   // The smallest size whose loss is within a tenth of the way from the best to the worst.
   const double limit = 0.9 * curve.col(1).minCoeff() + 0.1 * curve.col(1).maxCoeff();
@@ -37,11 +38,11 @@ int main(int argc, char** argv) try {
 
   vq::svg::Plot losses({.title = "One run", .x_label = "prototypes", .y_label = "training loss"});
   losses.line(curve).points(curve, {.size = 3});
-  vq::svg::Plot board({.title = "A budget of " + std::to_string(budget), .width = 270, .equal_scale = true});
+  vq::svg::Plot board({.title = std::format("A budget of {}", budget), .width = 270, .equal_scale = true});
   board.regions(model).points(train.X, train.y, 1).prototypes(model.prototypes(), model.prototype_labels());
   support::save(vq::svg::side_by_side({losses.picture(), board.picture()}), "choose_budget.svg");
-  std::cout << "accuracy=" << support::accuracy(model.predict(test.X), test.y)
-            << " prototypes=" << model.prototypes().rows() << '\n';
+  std::println("accuracy={:g} prototypes={}", support::accuracy(model.predict(test.X), test.y),
+               model.prototypes().rows());
   return 0;
 } catch (const std::exception& error) {
   return support::fail(error);

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <iostream>
+#include <print>
 #include <string>
 #include <vector>
 
@@ -70,8 +70,9 @@ int main(int argc, char** argv) try {
   for (const auto& row : test.X.rowwise()) best.push_back(bayes(row[0], row[1]));
   const double accuracy = support::accuracy(tuned.predict(test.X), test.y);
   const double bayes_accuracy = support::accuracy(best, test.y);
-  std::cout << "map_accuracy=" << support::accuracy(labelled.predict(test.X), test.y) << " accuracy=" << accuracy
-            << " bayes_accuracy=" << bayes_accuracy << " gap=" << bayes_accuracy - accuracy << '\n';
+  std::println("map_accuracy={:g} accuracy={:g} bayes_accuracy={:g} gap={:g}",
+               support::accuracy(labelled.predict(test.X), test.y), accuracy, bayes_accuracy,
+               bayes_accuracy - accuracy);
   return 0;
 } catch (const std::exception& error) {
   return support::fail(error);

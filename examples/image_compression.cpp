@@ -2,7 +2,7 @@
 // Lloyd's algorithm learns do far better than a uniform grid.
 #include <algorithm>
 #include <cmath>
-#include <iostream>
+#include <print>
 #include <string>
 
 #include <protovq/protovq.hpp>
@@ -108,9 +108,8 @@ int main(int argc, char** argv) try {
   support::save(vq::svg::side_by_side(
                     {pairs("Uniform grid", blocks, grid), pairs("Learned codebook", blocks, codebook.prototypes())}),
                 "image_compression.svg");
-  std::cout << "uniform_psnr=" << psnr(image, naive) << " uniform_bits_per_pixel=" << std::log2(levels)
-            << " learned_psnr=" << psnr(image, smart) << " learned_bits_per_pixel=" << bits / double(image.size())
-            << '\n';
+  std::println("uniform_psnr={:g} uniform_bits_per_pixel={:g} learned_psnr={:g} learned_bits_per_pixel={:g}",
+               psnr(image, naive), std::log2(levels), psnr(image, smart), bits / double(image.size()));
   return 0;
 } catch (const std::exception& error) {
   return support::fail(error);

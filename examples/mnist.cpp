@@ -4,10 +4,11 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
-#include <iostream>
+#include <format>
 #include <map>
 #include <numeric>
-#include <span>
+#include <print>
+#include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
@@ -40,12 +41,11 @@ void draw_explanations(const Model& model, const support::Labelled<float>& test)
   vq::svg::ImageOptions sheet{.columns = 1 + nearest};
   for (vq::Index tile = 0; const vq::Index row : shown) {
     tiles.row(tile++) = test.X.row(row);
-    sheet.captions.push_back("test: " + std::to_string(test.y[static_cast<std::size_t>(row)]));
+    sheet.captions.push_back(std::format("test: {}", test.y[static_cast<std::size_t>(row)]));
     const std::vector<vq::Index> order = ranking(-s.row(row));
-    for (const vq::Index k : std::span(order.begin(), order.begin() + nearest)) {
+    for (const vq::Index k : order | std::views::take(nearest)) {
       tiles.row(tile++) = model.prototypes().row(k);
-      sheet.captions.push_back(std::to_string(labels[static_cast<std::size_t>(k)]) + ": " +
-                               std::to_string(std::lround(100 * s(row, k))) + '%');
+      sheet.captions.push_back(std::format("{}: {:.0f}%", labels[static_cast<std::size_t>(k)], 100 * s(row, k)));
     }
   }
   support::save(vq::svg::images(tiles, sheet), "mnist_explained.svg");
@@ -62,8 +62,8 @@ void evaluate(const Learner& learner, const support::Split<float>& data) {
   for (const vq::Label label : model.prototype_labels()) sheet.captions.push_back(std::to_string(label));
   support::save(vq::svg::images(model.prototypes(), sheet), "mnist.svg");
   if constexpr (std::same_as<Learner, vq::Itlvq<float, vq::Embedding<float>>>) draw_explanations(model, data.test);
-  std::cout << "accuracy=" << support::accuracy(model.predict(data.test.X), data.test.y)
-            << " prototypes=" << model.prototypes().rows() << " seconds=" << training.count() << '\n';
+  std::println("accuracy={:g} prototypes={} seconds={:g}", support::accuracy(model.predict(data.test.X), data.test.y),
+               model.prototypes().rows(), training.count());
 }
 
 using Data = support::Split<float>;

@@ -1,7 +1,8 @@
 // A 3x4 map sorts the rows of a time-series table into twelve patterns, with similar ones side by side. On the monthly
 // sea temperatures off Peru, one year a row, the strong El Niño years gather along one edge.
 #include <algorithm>
-#include <iostream>
+#include <print>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -41,10 +42,11 @@ int main(int argc, char** argv) try {
 
   vq::svg::MapOptions names{
       .value_label = "mean of the pattern", .labels = std::vector<std::string>(12), .cell_width = 120};
-  for (std::size_t i = 0; i < units.size(); ++i) {
-    std::string& label = names.labels[static_cast<std::size_t>(units[i])];
-    const auto earlier = std::count(units.begin(), units.begin() + std::ptrdiff_t(i), units[i]);
-    if (earlier < 18) label += (earlier == 0 ? "" : (earlier % 3 == 0 ? "\n" : " ")) + table.names[i];
+  std::vector<int> counts(12);
+  for (const auto& [unit, name] : std::views::zip(units, table.names)) {
+    std::string& label = names.labels[static_cast<std::size_t>(unit)];
+    const int earlier = counts[static_cast<std::size_t>(unit)]++;
+    if (earlier < 18) label += (earlier == 0 ? "" : (earlier % 3 == 0 ? "\n" : " ")) + name;
     if (earlier == 18) label += "\n…";
   }
   const vq::Vector<float> means = map.prototypes().rowwise().mean();
@@ -53,18 +55,18 @@ int main(int argc, char** argv) try {
   vq::svg::Range rows;
   vq::svg::Range columns;
   for (std::size_t i = 1; i < arguments.size(); ++i) {
-    const auto found = std::find(table.names.begin(), table.names.end(), arguments[i]);
+    const auto found = std::ranges::find(table.names, arguments[i]);
     if (found == table.names.end()) arguments.reject("no row is named '" + arguments[i] + "'");
     const vq::Index unit = map.assign_one(table.values.row(found - table.names.begin()));
-    std::cout << arguments[i] << ": row " << grid.row(unit) << ", column " << grid.column(unit) << '\n';
+    std::println("{}: row {}, column {}", arguments[i], grid.row(unit), grid.column(unit));
     rows.include(double(grid.row(unit)));
     columns.include(double(grid.column(unit)));
   }
-  std::cout << "quantization_error=" << map.quantization_error(table.values)
-            << " topographic_error=" << map.topographic_error(table.values);
+  std::print("quantization_error={:g} topographic_error={:g}", map.quantization_error(table.values),
+             map.topographic_error(table.values));
   if (!rows.empty())
-    std::cout << " along_one_edge=" << (rows.high == 0 || rows.low == 2 || columns.high == 0 || columns.low == 3);
-  std::cout << '\n';
+    std::print(" along_one_edge={:d}", rows.high == 0 || rows.low == 2 || columns.high == 0 || columns.low == 3);
+  std::print("\n");
   return 0;
 } catch (const std::exception& error) {
   return support::fail(error);

@@ -1,7 +1,7 @@
 // A map that skips the coarse phase keeps the twist of its start. Its quantization error looks fine, but its
 // topographic error gives it away.
 #include <cstdint>
-#include <iostream>
+#include <print>
 #include <string>
 
 #include <protovq/protovq.hpp>
@@ -39,10 +39,10 @@ int main(int argc, char** argv) try {
   support::save(vq::svg::side_by_side(
                     {draw("Start", start), draw("Fine phase only", twisted), draw("Coarse, then fine", ordered)}),
                 "twisted_map.svg");
-  std::cout << "twisted_quantization_error=" << twisted.quantization_error(X)
-            << " twisted_topographic_error=" << twisted.topographic_error(X)
-            << " ordered_quantization_error=" << ordered.quantization_error(X)
-            << " ordered_topographic_error=" << ordered.topographic_error(X) << '\n';
+  std::print("twisted_quantization_error={:g} twisted_topographic_error={:g} ", twisted.quantization_error(X),
+             twisted.topographic_error(X));
+  std::println("ordered_quantization_error={:g} ordered_topographic_error={:g}", ordered.quantization_error(X),
+               ordered.topographic_error(X));
   return 0;
 } catch (const std::exception& error) {
   return support::fail(error);

@@ -2,7 +2,7 @@
 // single prototype over, which then always wins. In a map, that prototype pulls its neighbours along.
 #include <cmath>
 #include <cstdint>
-#include <iostream>
+#include <print>
 #include <string>
 
 #include <protovq/protovq.hpp>
@@ -37,8 +37,8 @@ int main(int argc, char** argv) try {
                                            .prototypes(tied.prototypes(), {}, 3.5)
                                            .picture()}),
                 "two_clusters.svg");
-  std::cout << "kohonen_on_right=" << count_right(alone) << " kohonen_distortion=" << alone.distortion(X)
-            << " map_on_right=" << count_right(tied) << " map_distortion=" << tied.distortion(X) << '\n';
+  std::println("kohonen_on_right={} kohonen_distortion={:g} map_on_right={} map_distortion={:g}", count_right(alone),
+               alone.distortion(X), count_right(tied), tied.distortion(X));
   return 0;
 } catch (const std::exception& error) {
   return support::fail(error);

@@ -1,6 +1,7 @@
 // The paper's figure 1: ITLVQ starts with 20 prototypes and prunes itself, the harder the smaller β is at first.
 #include <cstdint>
-#include <iostream>
+#include <format>
+#include <print>
 #include <string>
 
 #include <protovq/protovq.hpp>
@@ -26,8 +27,8 @@ Outcome experiment(const std::string& setting, double first_beta, double theta, 
 
   const double accuracy = support::accuracy(model.predict(test.X), test.y);
   const vq::Index prototypes = model.prototypes().rows();
-  const std::string title = setting + ": " + std::to_string(prototypes) + " prototypes";
-  std::cout << title << ", test accuracy " << 100 * accuracy << "%\n";
+  const std::string title = std::format("{}: {} prototypes", setting, prototypes);
+  std::println("{}, test accuracy {:g}%", title, 100 * accuracy);
 
   vq::svg::Plot plot({.title = title, .class_names = {"upper moon", "lower moon"}, .equal_scale = true});
   plot.regions(model).points(train.X, train.y, 1.6).prototypes(model.prototypes(), model.prototype_labels());
@@ -40,7 +41,7 @@ int main(int argc, char** argv) try {
   const Outcome detailed = experiment("β₀ = 1, θ = 0.3", 1, 0.3, seed);
 
   support::save(vq::svg::side_by_side({compressed.picture, detailed.picture}), "two_moons.svg");
-  std::cout << "accuracy=" << compressed.accuracy << " prototypes=" << compressed.prototypes << '\n';
+  std::println("accuracy={:g} prototypes={}", compressed.accuracy, compressed.prototypes);
   return 0;
 } catch (const std::exception& error) {
   return support::fail(error);

@@ -2,7 +2,8 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <iostream>
+#include <format>
+#include <print>
 #include <string>
 #include <vector>
 
@@ -56,7 +57,7 @@ int main(int argc, char** argv) try {
             .stream(X);
     for (const vq::Index step : {0, 500, 10'000, 100'000}) {
       stream.train(X, step - stream.step());
-      vq::svg::Plot plot({.title = shape.name + ", step " + std::to_string(step),
+      vq::svg::Plot plot({.title = std::format("{}, step {}", shape.name, step),
                           .width = 200,
                           .height = 180,
                           .equal_scale = true,
@@ -64,11 +65,11 @@ int main(int argc, char** argv) try {
       plot.points(flattened(X.topRows(500)), {.colour = vq::svg::grey, .size = 0.9});
       snapshots.push_back(plot.net(shape.topology, flattened(stream.model().prototypes()), {.size = 0.8}).picture());
     }
-    errors += (errors.empty() ? "" : " ") + shape.name +
-              "_topographic_error=" + std::to_string(stream.model().topographic_error(X));
+    errors += std::format("{}{}_topographic_error={:g}", errors.empty() ? "" : " ", shape.name,
+                          stream.model().topographic_error(X));
   }
   support::save(vq::svg::side_by_side(snapshots, 4), "unfolding.svg");
-  std::cout << errors << '\n';
+  std::println("{}", errors);
   return 0;
 } catch (const std::exception& error) {
   return support::fail(error);

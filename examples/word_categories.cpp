@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
-#include <iostream>
 #include <map>
+#include <print>
+#include <ranges>
 #include <stdexcept>
 #include <string>
 #include <tuple>
@@ -75,8 +76,8 @@ int main(int argc, char** argv) try {
   if (steps < 10) arguments.reject("STEPS must be at least 10");
   const std::vector<Word> words = commonest(read_words(arguments[0]), 150);
   vq::Matrix<float> X(std::ssize(words), 3 * code_length);
-  for (vq::Index i = 0; const Word& word : words) {
-    X.row(i++) << word.before.normalized(), key_weight * word.code, word.after.normalized();
+  for (const auto& [i, word] : std::views::enumerate(words)) {
+    X.row(i) << word.before.normalized(), key_weight * word.code, word.after.normalized();
   }
 
   using vq::Schedule;
@@ -96,14 +97,14 @@ int main(int argc, char** argv) try {
                               .labels = std::vector<std::string>(std::size_t(map.size())),
                               .cell_width = 24,
                               .font_size = 13};
-  for (std::size_t i = 0; const vq::Index unit : keys.assign(X.middleCols(code_length, code_length))) {
+  for (const auto& [word, unit] : std::views::zip(words, keys.assign(X.middleCols(code_length, code_length)))) {
     std::string& label = options.labels[static_cast<std::size_t>(unit)];
-    label += (label.empty() ? "" : "\n") + words[i++].text;
+    label += (label.empty() ? "" : "\n") + word.text;
   }
   support::save(vq::svg::u_matrix(map, options), "word_categories.svg");
-  std::cout << "words=" << words.size() << " labelled_units=" << map.size() - std::ranges::count(options.labels, "")
-            << " quantization_error=" << map.quantization_error(X) << " topographic_error=" << map.topographic_error(X)
-            << '\n';
+  std::println("words={} labelled_units={} quantization_error={:g} topographic_error={:g}", words.size(),
+               map.size() - std::ranges::count(options.labels, ""), map.quantization_error(X),
+               map.topographic_error(X));
   return 0;
 } catch (const std::exception& error) {
   return support::fail(error);

@@ -3,9 +3,10 @@
 
 #include <charconv>
 #include <cstdint>
+#include <cstdio>
 #include <exception>
 #include <filesystem>
-#include <iostream>
+#include <print>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -46,7 +47,7 @@ class Arguments {
 
 /// Prints the error and gives the exit status.
 inline int fail(const std::exception& error) {
-  std::cerr << error.what() << '\n';
+  std::println(stderr, "{}", error.what());
   return 1;
 }
 
@@ -54,7 +55,7 @@ inline int fail(const std::exception& error) {
 template <class Picture>
 void save(const Picture& picture, const std::string& name) {
   picture.save(name);
-  std::cout << "wrote " << std::filesystem::absolute(name).string() << '\n';
+  std::println("wrote {}", std::filesystem::absolute(name).string());
 }
 
 }  // namespace support
