@@ -1,12 +1,18 @@
-cmake_minimum_required(VERSION 3.21...3.31)
+cmake_minimum_required(VERSION 4.4)
 project(protovq VERSION 0.4.0 LANGUAGES CXX
         DESCRIPTION "Learning with prototypes: ITLVQ, k-means, self-organising maps and LVQ")
 
 option(PROTOVQ_BUILD_TESTS "Build the tests and offer the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(PROTOVQ_INTEGRATION_TESTS "Also test the consumers, the manual's code and MPI, which are slow to build" OFF)
 option(PROTOVQ_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(PROTOVQ_INSTALL "Add the install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(PROTOVQ_JOIN_EXAMPLES "Compile the examples as one unit: faster for all of them, slower for one" OFF)
 option(PROTOVQ_WERROR "Treat warnings in the tests and examples as errors" OFF)
+
+include(cmake/protovqCompiler.cmake)
+if(protovq_compiler_problem)
+  message(FATAL_ERROR "${protovq_compiler_problem}")
+endif()
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
@@ -15,8 +21,8 @@ find_package(Threads REQUIRED)
 
 add_library(protovq INTERFACE)
 add_library(protovq::protovq ALIAS protovq)
-target_include_directories(protovq INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS include/*.hpp)
+target_sources(protovq INTERFACE FILE_SET HEADERS BASE_DIRS include FILES ${headers})
 target_compile_features(protovq INTERFACE cxx_std_23)
 target_link_libraries(protovq INTERFACE Eigen3::Eigen Threads::Threads)
 
@@ -27,9 +33,13 @@ if(PROTOVQ_BUILD_EXAMPLES OR PROTOVQ_BUILD_TESTS)
   include(cmake/Programs.cmake)
   enable_testing()
 endif()
-if(PROTOVQ_BUILD_EXAMPLES)
-  add_subdirectory(examples)
-endif()
+# The tests come first, since they take longest to compile.
 if(PROTOVQ_BUILD_TESTS)
   add_subdirectory(tests)
+endif()
+if(PROTOVQ_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+  if(PROTOVQ_BUILD_TESTS)
+    add_subdirectory(tests/examples)
+  endif()
 endif()

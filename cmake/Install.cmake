@@ -2,12 +2,11 @@
 include(CMakePackageConfigHelpers)
 set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/protovq")
 
-write_basic_package_version_file(protovqConfigVersion.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
-install(TARGETS protovq EXPORT protovqTargets)
+write_basic_package_version_file(protovqConfigVersion.cmake COMPATIBILITY SemanticVersion ARCH_INDEPENDENT)
+install(TARGETS protovq EXPORT protovqTargets FILE_SET HEADERS)
 install(EXPORT protovqTargets NAMESPACE protovq:: DESTINATION "${package_dir}")
-install(FILES cmake/protovqConfig.cmake.in RENAME protovqConfig.cmake DESTINATION "${package_dir}")
-install(FILES "${PROJECT_BINARY_DIR}/protovqConfigVersion.cmake" DESTINATION "${package_dir}")
-install(DIRECTORY include/protovq TYPE INCLUDE)
+install(FILES cmake/protovqConfig.cmake cmake/protovqCompiler.cmake "${PROJECT_BINARY_DIR}/protovqConfigVersion.cmake"
+        DESTINATION "${package_dir}")
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/protovq")
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,6 +1,6 @@
 # Joins source files into one translation unit, so that the templates they share are compiled or linted once.
 # As a script: cmake -DOUTPUT=unit.cpp "-DSOURCES=a.cpp;b.cpp" -P Join.cmake
-cmake_policy(VERSION 3.21...3.31)
+cmake_policy(VERSION 4.4)
 
 # protovq_namespace_of(VARIABLE SOURCE): where the main of a joined program ends up.
 function(protovq_namespace_of result source)

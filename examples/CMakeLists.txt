@@ -1,4 +1,5 @@
-# Each <name>.cpp here is the target and executable <name>.
+# Each <name>.cpp here is the target and executable <name>. Once joined, its main is an ordinary function, so it must
+# end in a return.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 protovq_usable(sources ${sources})
 
@@ -14,12 +15,22 @@ foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   if(PROTOVQ_JOIN_EXAMPLES)
     protovq_namespace_of(namespace "${source}")
-    file(CONFIGURE OUTPUT ${name}_main.cpp CONTENT
-         "namespace ${namespace} { int main(int, char**); }\nint main(int n, char** v) { return ${namespace}::main(n, v); }\n")
+    file(STRINGS "${source}" bare_main REGEX "^int main[(][)]")
+    if(bare_main)
+      set(text "namespace ${namespace} { int main(); }\nint main() { return ${namespace}::main(); }\n")
+    else()
+      set(text "namespace ${namespace} { int main(int, char**); }\nint main(int n, char** v) { return ${namespace}::main(n, v); }\n")
+    endif()
+    file(CONFIGURE OUTPUT ${name}_main.cpp CONTENT "@text@" @ONLY)
     set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}_main.cpp")
   endif()
   protovq_program(${name} "${source}")
   target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:joined_examples> protovq_optional)
 endforeach()
 
-add_subdirectory(table)
+# A larger example has a folder and a CMakeLists.txt of its own.
+file(GLOB projects CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(project IN LISTS projects)
+  cmake_path(GET project PARENT_PATH folder)
+  add_subdirectory("${folder}")
+endforeach()

@@ -13,13 +13,17 @@ function(consumer_test way)
 endfunction()
 
 consumer_test(include -O2 -ffast-math)
-if(Eigen3_FOUND) # The others would each need to download Eigen.
+if(Eigen3_VERSION) # The others would each need to download Eigen.
   consumer_test(find_package -O0)
   find_package(Git QUIET)
   if(Git_FOUND)
     consumer_test(fetch_content -O0)
   endif()
 endif()
+
+add_test(NAME "consumer: what cannot work is refused, with the reason" COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/refusals.sh"
+         "${CMAKE_CXX_COMPILER}" "${eigen_dir}" ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_tests_properties("consumer: what cannot work is refused, with the reason" PROPERTIES LABELS consumer)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64")
   protovq_program(mixed_flags mixed_main.cpp mixed_avx2.cpp)

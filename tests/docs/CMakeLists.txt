@@ -1,9 +1,5 @@
 # Compiles every cpp block of README.md and docs/. extract.cmake says how a block is read.
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
-if(NOT CMAKE_CROSSCOMPILING)
-  set(MPI_CXX_SKIP_MPICXX ON)
-  find_package(MPI QUIET COMPONENTS CXX)
-endif()
 
 add_custom_command(OUTPUT blocks.cpp
   COMMAND "${CMAKE_COMMAND}" "-DPAGES=${pages}" -DWITH_MPI=${MPI_CXX_FOUND} -DOUTPUT=blocks.cpp
@@ -31,6 +27,9 @@ endforeach()
 configure_file(own_representation.cpp.in own_representation.cpp @ONLY)
 protovq_program(own_representation "${CMAKE_CURRENT_BINARY_DIR}/own_representation.cpp")
 target_include_directories(own_representation PRIVATE "${PROJECT_SOURCE_DIR}/examples")
+if(NOT MSVC)
+  set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/own_representation.cpp" PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   add_test(NAME "the manual's own representation learns" COMMAND own_representation)
   set_tests_properties("the manual's own representation learns" PROPERTIES LABELS docs TIMEOUT 600)

@@ -6,7 +6,7 @@
 # - A block that starts with #include, template or namespace stands at file scope, and may hold a main.
 # - A block that specialises a template stands outside all namespaces, so its names must be unique in the manual.
 # - A block that uses MPI is left out where there is none.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 include("${CMAKE_CURRENT_LIST_DIR}/blocks.cmake")
 
 set(includes "#include \"context.hpp\"\n")

@@ -19,3 +19,11 @@ example_test(two_clusters EXPECT "kohonen_on_right == 1" "map_on_right >= 8" "ma
 example_test(fruit EXPECT "gap < 0.01" "accuracy > map_accuracy")
 example_test(ocean WITH @DATA@/elnino.csv 1982 1983 1997 1998 EXPECT "along_one_edge == 1")
 example_test(word_categories WITH @DATA@/grimm.txt 20000 EXPECT "words == 150" "labelled_units >= 130")
+
+if(TARGET table)
+  foreach(part forms errors methods)
+    add_test(NAME "table: ${part}" COMMAND "${CMAKE_COMMAND}" -DTABLE=$<TARGET_FILE:table> -DPART=${part}
+                                           -P "${PROJECT_SOURCE_DIR}/tests/deploy/table_test.cmake")
+  endforeach()
+endif()
+

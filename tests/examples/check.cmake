@@ -1,6 +1,6 @@
 # cmake "-DRUN=program;argument" "-DEXPECT=a >= 1;a < b" -P check.cmake
 # Runs an example and compares the key=value pairs of its last line with numbers or with each other.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 
 if(RUN MATCHES "@DATA@")
   if("$ENV{PROTOVQ_DATA_DIR}" STREQUAL "")

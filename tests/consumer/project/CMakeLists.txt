@@ -1,5 +1,5 @@
 # A user's project. run.sh copies it out of the checkout and adds the README's first example as main.cpp.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES CXX)
 
 if(PROTOVQ_URL)
@@ -13,7 +13,7 @@ if(PROTOVQ_URL)
     message(FATAL_ERROR "protovq adds more than its library to a consumer's build: ${targets} ${folders}")
   endif()
 else()
-  find_package(protovq 0.1 REQUIRED)
+  find_package(protovq ${PROTOVQ_WANTED} REQUIRED)
 endif()
 
 foreach(property INTERFACE_COMPILE_OPTIONS INTERFACE_COMPILE_DEFINITIONS INTERFACE_LINK_OPTIONS)

@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <string_view>
 
+#include <protovq/check_compiler.hpp>
+
 #if defined(__GNUC__) && !defined(PROTOVQ_PORTABLE)
 #define PROTOVQ_VECTOR_EXTENSIONS
 #define PROTOVQ_INLINE [[gnu::always_inline]] inline
