@@ -116,7 +116,7 @@ TEST_CASE("Lloyd gives the same bits for any threads and storage order", "[lloyd
   for (Index i = 0; i < sines.rows(); ++i) sines(i, 0) = float(std::sin(double(i)));
   const Matrix<float> wide = test::uniform_rows<float>(5000, 150, 2);
   const Matrix<float> flat = wide.leftCols(8).replicate(1, 26);  // gets sketches
-  const Matrix<float> narrow = wide.leftCols(3);                 // gets boxes
+  const Matrix<float> narrow = wide.leftCols(3);                 // gets no codes
   for (const auto& [x, prototypes] : {std::pair(sines, 7), {wide, 60}, {wide, 2}, {flat, 200}, {narrow, 1100}}) {
     const auto fit = [k = prototypes](const Samples<float>& rows, int threads) {
       return Lloyd<float>({.prototypes = k, .max_iterations = 8, .threads = threads}).fit(rows);

@@ -138,13 +138,6 @@ TEMPLATE_TEST_CASE("Bounds that follow moving prototypes never hide the nearest"
   }
 }
 
-TEMPLATE_TEST_CASE("Boxes round moving prototypes never hide the nearest", "[nearest]", float, double) {
-  const Hardship hardship = GENERATE(from_range(test::hardships));
-  CAPTURE(hardship);
-  REQUIRE(detail::SearchPlan::for_many_passes<TestType>(1500, 1100, 3)->grouping == detail::Grouping::boxes);
-  CHECK(wrong_cells(test::hard_rows<TestType>(hardship, 1500, 3, 4), 1100) == 0);
-}
-
 #ifdef PROTOVQ_X86_DISPATCH
 TEMPLATE_TEST_CASE("No other group has a prototype within the reach of a screen's leading one", "[nearest]", float,
                    double) {

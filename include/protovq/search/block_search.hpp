@@ -3,7 +3,7 @@
 // The exact search for a block of samples. Each sample has an upper bound on the distance to its prototype and, for
 // each group, a lower bound on the distances to all others. The kernel visits only the groups that the bounds leave
 // open, and where its answer is too close to call, distances in double decide. When the prototypes move, the triangle
-// inequality carries the bounds over, as in Yinyang k-means. Sketches or boxes raise them before any search.
+// inequality carries the bounds over, as in Yinyang k-means. Sketches raise them before any search.
 
 #include <algorithm>
 #include <limits>
@@ -52,16 +52,15 @@ class BlockSearch {
     upper_ = room.take<Scalar>(padded(x.rows()));
     lower_ = room.take<Scalar>(index.groups() * stride());
     std::fill(std::fill_n(upper_.begin(), x.rows(), kernels::no_distance<Scalar>), upper_.end(), Scalar{0});
-    index.boxed() ? index.boxes().bound(x, lower(), scratch) : std::fill(lower_.begin(), lower_.end(), Scalar{0});
     for (Index group = 0; group < index.groups(); ++group) {  // the padding never opens
-      std::fill(lower()[group] + x.rows(), lower()[group + 1], kernels::no_distance<Scalar>);
+      std::fill(std::fill_n(lower()[group], x.rows(), Scalar{0}), lower()[group + 1], kernels::no_distance<Scalar>);
     }
     if (index.coded()) codes_ = encode_rows(x, index.centre(), room, scratch);
     if (index.sketcher()) sketches_ = index.sketcher()->sketch(codes_, x.rows(), room, scratch);
     const std::span<Id> open = scratch.take<Id>(x.rows());
     std::iota(open.begin(), open.end(), 0);
     if (index.fits_one_visit()) return search_simply(index, x, open, scratch);
-    search(index, x, open, index.boxed() ? Groups::likeliest_first : Groups::all, scratch);
+    search(index, x, open, Groups::all, scratch);
   }
 
   /// Searches the same rows again after the prototypes have moved.

@@ -15,16 +15,11 @@ template <Real Scalar>
                                            const kernels::PlaceRange<Scalar>& places, const Scalar* sample,
                                            Scalar upper) {
   Ranked nearest{std::numeric_limits<double>::max(), 0};
-  const auto measure = [&](const Id& id) {
+  index.for_each_within(places, sample, upper, [&](const Id& id) {
     double distance = 0;
     exact_distances<Scalar>({sample, 0}, index.prototypes(), {&id, 1}, &distance);
     nearest = std::min(nearest, {distance, id});
-  };
-  if (index.size() <= few_prototypes) {  // narrowing them down would cost more
-    std::ranges::for_each(index.members(0), measure);
-  } else {
-    index.for_each_within(places, sample, upper, measure);
-  }
+  });
   return nearest;
 }
 

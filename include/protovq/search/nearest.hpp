@@ -145,7 +145,6 @@ class SingleSearch {
   SingleSearch(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) : index_(index) {
     lower_ = scratch_.take<Scalar>(index.groups()).data();
     std::fill_n(lower_, index.groups(), Scalar{0});
-    if (index.boxed()) index.boxes().bound_one(x, lower_);
     if constexpr (kernels::has_short_codes) {
       if (index.coded() && x.cols() <= most_coded_features) {
         const kernels::CodedRows<Scalar> code = encode_rows(x, index.centre(), scratch_, scratch_);

@@ -76,8 +76,6 @@ class Partition {
         own_(prototypes.rows(), prototypes.cols()),
         scratches_(workers),
         rooms_(workers) {
-    if (remembers_ && index_.size() <= few_prototypes && data.cols() >= 16 && !data.in_memory()->has_contiguous_rows())
-      by_rows_ = copy_by_rows(*data.in_memory());
     pass();
   }
 
@@ -97,7 +95,7 @@ class Partition {
   void pass() {
     if (!remembers_) own_.clear();
     data_.for_each_unchecked_chunk([&](const Samples<Scalar>& x, Index first) {
-      remembers_ ? follow(by_rows_.rows() > 0 ? by_rows_ : x) : add_chunk(x, first);
+      remembers_ ? follow(x) : add_chunk(x, first);
     });
     if (data_.ranks().count() > 1) data_.sum(all_.emplace(own_).values());
   }
@@ -105,7 +103,7 @@ class Partition {
   void add_chunk(const Samples<Scalar>& chunk, Index first) {
     // The search and the sums would each gather long rows again.
     const bool worth_copying = !chunk.has_contiguous_rows() &&
-                               (index_.coded() || chunk.cols() > kernels::most_columns_in_place) &&
+                               (index_.coded() || chunk.cols() > 64) &&
                                chunk.rows() * chunk.cols() * Index{sizeof(Scalar)} <= (16 << 20);
     const Samples<Scalar> x = worth_copying ? copy_by_rows(chunk) : chunk;
     std::vector<Id> labels(to_size(x.rows()));
@@ -207,7 +205,6 @@ class Partition {
   CellSums own_;
   std::optional<CellSums> all_;  // of all ranks, if there are several
   Scratch copy_room_;
-  Samples<Scalar> by_rows_;  // all rows, if they are long and no codes stand in for them
   Drift<Scalar> drift_;
   std::vector<Block> blocks_;
   PerWorker<Scratch> scratches_;

@@ -11,16 +11,6 @@
 
 namespace protovq::detail {
 
-/// With no more prototypes than this, a pass takes as long as reading the rows, and codes do not repay their making.
-inline constexpr Index few_prototypes = 4;
-
-/// Which prototypes form a group.
-enum class Grouping {
-  as_given,
-  neighbours,
-  boxes,  ///< those in one box along the axes, whose distance from a sample bounds theirs
-};
-
 struct SearchPlan {
   /// A key gives up log₂ of this many bits of its distance.
   static constexpr Index largest_group = 4096;
@@ -28,21 +18,17 @@ struct SearchPlan {
   bool coded = false;         ///< measure between 16-bit codes
   Index sketch_features = 0;  ///< the length of the sketches that go before the codes, if the data suits any
   Index group_size = largest_group;
-  Grouping grouping = Grouping::as_given;
+  bool by_neighbours = false;  ///< group the prototypes that lie close together, not those that follow each other
   bool screened = false;  ///< ask a GroupScreen first; such a search keeps no bounds
 
   /// The fastest plan for samples that are searched once.
   template <Real Scalar>
   static SearchPlan for_one_pass(Index prototypes, Index features) {
-    if (suits_boxes(prototypes, features)) {
-      const Index balanced = 32 * std::lround(std::sqrt(prototypes) / 8);
-      return {.group_size = std::min(balanced, largest_group), .grouping = Grouping::boxes};
-    }
     // Rows that are searched once repay their codes only over more than three strips.
     if (prototypes <= 3 * kernels::strip_width || !suits_codes<Scalar>(features, /*least_row_bytes=*/128)) {
       if (suits_screen(prototypes, features))
         return {
-            .group_size = block_count(prototypes, kernels::strip_width), .grouping = Grouping::boxes, .screened = true};
+            .group_size = block_count(prototypes, kernels::strip_width), .by_neighbours = true, .screened = true};
       const Index in_first_cache = 24'000 / (features * Index{sizeof(Scalar)}) / 256 * 256;
       return {.group_size = std::clamp<Index>(in_first_cache, 256, 1024)};
     }
@@ -55,10 +41,8 @@ struct SearchPlan {
   /// and no sketches, whose bounds are loose.
   template <Real Scalar>
   static SearchPlan for_nearest_few(Index prototypes, Index features) {
-    const SearchPlan plan = for_one_pass<Scalar>(prototypes, features);
-    return {.coded = plan.coded,
-            .group_size = kernels::strip_width * (1 + static_cast<Index>(std::sqrt(prototypes) / 32)),
-            .grouping = plan.screened ? Grouping::as_given : plan.grouping};
+    return {.coded = for_one_pass<Scalar>(prototypes, features).coded,
+            .group_size = kernels::strip_width * (1 + static_cast<Index>(std::sqrt(prototypes) / 32))};
   }
 
   /// The plan for searching the same rows again and again, with as many groups as are worth a bound each, or none if
@@ -67,8 +51,7 @@ struct SearchPlan {
   static std::optional<SearchPlan> for_many_passes(Index rows, Index prototypes, Index features) {
     constexpr Index width = kernels::strip_width;
     constexpr Index scalar = sizeof(Scalar);
-    SearchPlan plan{.coded = prototypes > few_prototypes && suits_codes<Scalar>(features, /*least_row_bytes=*/64)};
-    plan.grouping = !plan.coded && suits_boxes(prototypes, features) ? Grouping::boxes : Grouping::neighbours;
+    SearchPlan plan{.coded = suits_codes<Scalar>(features, /*least_row_bytes=*/64), .by_neighbours = true};
     Index free_bytes = features * scalar + (16 << 20) / rows;
     if (plan.coded) free_bytes -= code_bytes<Scalar>(features);
     // Finding the axes takes as long as searching some thousand rows.
@@ -87,9 +70,6 @@ struct SearchPlan {
   static bool suits_codes(Index features, Index least_row_bytes) {
     return kernels::has_short_codes && features * Index{sizeof(Scalar)} >= least_row_bytes && features <= 65'536;
   }
-
-  // Among more features, most boxes lie about as near as the nearest prototype.
-  static bool suits_boxes(Index prototypes, Index features) { return features <= 8 && prototypes >= 1024; }
 
   // With fewer prototypes, the visit to the leading group costs what the screen saves.
   static bool suits_screen(Index prototypes, Index features) {

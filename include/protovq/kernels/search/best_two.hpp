@@ -85,4 +85,9 @@ struct BestTwo {
   }
 };
 
+template <bool Single, class Scalar>
+void find_best_two(const Differences<Scalar>& metric, const BestTwoOperands<Scalar>& operands) {
+  dispatch<BestTwo<Single>>(metric, operands);
+}
+
 }  // namespace protovq::kernels

@@ -31,7 +31,6 @@ struct Differences {
   const Word* strips;
   Size steps;
   const Scalar* offsets;  ///< for each lane, `least_distance` or `no_distance`
-  const Word* few;        ///< the prototypes by rows if they are few, else null
 
   template <class P>
   PROTOVQ_INLINE static P broadcast(const Word* word) {

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
-#include <vector>
 
 #include <protovq/core/data/samples.hpp>
 #include <protovq/core/linalg/scratch.hpp>
@@ -54,13 +53,10 @@ kernels::CodedRows<Scalar> encode_rows(const Samples<Scalar>& x, const Scalar* c
 /// The rows that `count` codes stand for, less their centre.
 template <Real Scalar>
 Matrix<Scalar> decode_rows(const kernels::CodedRows<Scalar>& codes, Index count, Index features) {
-  Matrix<Scalar> rows(count, features);
-  std::vector<std::int16_t> code(to_size(features));
-  for (Index i = 0; i < count; ++i) {
-    std::memcpy(code.data(), codes.words.row(i), code.size() * sizeof(std::int16_t));
-    for (Index j = 0; const Scalar value : code) rows(i, j++) = value * codes.sizes.scales[i];
-  }
-  return rows;
+  Matrix<std::int16_t> values(count, 2 * codes.words.row_stride);
+  std::memcpy(values.data(), codes.words.data, to_size(values.size()) * sizeof(std::int16_t));
+  return Eigen::Map<const Vector<Scalar>>(codes.sizes.scales, count).asDiagonal() *
+         values.leftCols(features).template cast<Scalar>();
 }
 
 }  // namespace protovq::detail

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
-#include <numeric>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -53,12 +53,8 @@ class Sketcher {
     if (x.rows() < 8 * features) return std::nullopt;
     Sketcher sketcher(principal_axes(spaced_rows(4 * features, 0), features - 1, 0, /*iterations=*/2).axes);
     const Matrix<Scalar> sketches = sketcher.sketches_of(spaced_rows(probes, 1), centre);
-    double missed = 0;
-    for (Index i = 0; i < probes; ++i) {
-      const double squared_length =
-          std::inner_product(&sketches(i, 0), &sketches(i, 0) + features, &sketches(i, 0), 0.0);
-      if (squared_length > 0) missed += std::pow(sketches(i, 0), 2) / squared_length / probes;
-    }
+    const auto squares = sketches.template cast<double>().array().square();
+    const double missed = (squares.col(0) / squares.rowwise().sum().max(std::numeric_limits<double>::min())).mean();
     return missed < most_missed ? std::optional(std::move(sketcher)) : std::nullopt;
   }
 

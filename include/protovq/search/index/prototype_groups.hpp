@@ -43,7 +43,7 @@ template <Real Scalar>
 Vector<Scalar> mean_of(const Matrix<Scalar>& prototypes, std::span<const Id> which) {
   Vector<Scalar> mean = Vector<Scalar>::Zero(prototypes.cols());
   const Scalar share = 1 / static_cast<Scalar>(which.size());
-  for (const Id id : which) mean += share * Eigen::Map<const Vector<Scalar>>(&prototypes(id, 0), prototypes.cols());
+  for (const Id id : which) mean += share * prototypes.row(id).transpose();
   return mean;
 }
 

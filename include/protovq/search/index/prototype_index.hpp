@@ -12,10 +12,9 @@
 #include <vector>
 
 #include <protovq/core/parallel/workers.hpp>
-#include <protovq/kernels/search/few_prototypes.hpp>
+#include <protovq/kernels/search/best_two.hpp>
 #include <protovq/kernels/search/places_within.hpp>
 #include <protovq/search/filters/coded_strips.hpp>
-#include <protovq/search/filters/group_boxes.hpp>
 #include <protovq/search/filters/group_screen.hpp>
 #include <protovq/search/filters/sketcher.hpp>
 #include <protovq/search/search_plan.hpp>
@@ -44,7 +43,6 @@ class PrototypeIndex {
     const Samples<Scalar> examples = rows.rows() > 0 ? rows : Samples<Scalar>(prototypes_);
     if (plan.sketch_features > 0) sketcher_ = Sketcher<Scalar>::for_rows(examples, centre(), plan.sketch_features);
     if (sketcher_) sketches_ = {places(), sketcher_->features()};
-    if (boxed()) boxes_ = {groups_, features()};
     strips_.resize(to_size(places() * features()));
     offsets_.resize(to_size(places()), kernels::no_distance<Scalar>);
     form_groups();
@@ -68,13 +66,11 @@ class PrototypeIndex {
   Index features() const { return prototypes_.cols(); }
   Index groups() const { return groups_; }
   bool coded() const { return plan_.coded; }
-  bool boxed() const { return plan_.grouping == Grouping::boxes && !fits_one_visit_; }
   const Scalar* centre() const { return centre_.data(); }
   const CodedStrips<Scalar>& codes() const { return codes_; }
   const std::optional<Sketcher<Scalar>>& sketcher() const { return sketcher_; }
   const CodedStrips<Scalar>& sketches() const { return sketches_; }
   const std::optional<GroupScreen<Scalar>>& screen() const { return screen_; }
-  const GroupBoxes<Scalar>& boxes() const { return boxes_; }
 
   std::span<const Id> members(Index group) const {
     const Index first = group * plan_.group_size;
@@ -117,8 +113,7 @@ class PrototypeIndex {
   }
 
   kernels::Differences<Scalar> metric(const Samples<Scalar>& x) const {
-    return {x.strided(), strips_.data(), features(), offsets_.data(),
-            size() <= few_prototypes ? prototypes_.data() : nullptr};
+    return {x.strided(), strips_.data(), features(), offsets_.data()};
   }
 
   /// For Σ(x - w)²: half an epsilon for each term, twice over because the deciding distance in double rounds too, and
@@ -142,11 +137,9 @@ class PrototypeIndex {
   std::vector<Id> order_in_groups() const {
     std::vector<Id> order = all_ids(size());
     const Index size = plan_.group_size;
-    if (plan_.grouping == Grouping::boxes) {
-      order_into_boxes<Scalar>(prototypes_, order, size);
-    } else if (sketcher_) {
+    if (sketcher_) {
       order_into_groups<Scalar>(sketcher_->sketches_of(prototypes_, centre()), order, size);
-    } else if (plan_.grouping == Grouping::neighbours) {
+    } else if (plan_.by_neighbours) {
       order_into_groups<Scalar>(prototypes_, order, size);
     }
     return order;
@@ -185,7 +178,6 @@ class PrototypeIndex {
     }
     codes_.complete();
     sketches_.complete();
-    for (Index group = 0; boxed() && group < groups_; ++group) boxes_.enclose(group, prototypes_, members(group));
     if (plan_.screened) screen_.emplace(prototypes_, groups_, [this](Index group) { return members(group); });
   }
 
@@ -203,7 +195,6 @@ class PrototypeIndex {
   CodedStrips<Scalar> codes_;
   std::optional<Sketcher<Scalar>> sketcher_;
   CodedStrips<Scalar> sketches_;
-  GroupBoxes<Scalar> boxes_;
   std::optional<GroupScreen<Scalar>> screen_;
 };
 
