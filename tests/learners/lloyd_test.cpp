@@ -243,6 +243,52 @@ TEST_CASE("Lloyd from chunks and over ranks matches Lloyd in memory", "[lloyd]")
   CHECK(max_difference(results[0], results[1]) + max_difference(results[0], results[2]) == 0);
 }
 
+constexpr std::array efforts{Effort::quick, Effort::moderate, Effort::full};
+
+TEST_CASE("Every effort and metric works from chunks and over ranks", "[lloyd]") {
+  const Effort effort = GENERATE(from_range(efforts));
+  const Metric metric = GENERATE(Metric::euclidean, Metric::cosine);
+  Matrix<double> x = test::hard_rows<double>(Hardship::none, 5000, 3, 8);
+  x.row(4500).setZero();
+  const Lloyd<double> lloyd({.prototypes = 9, .tolerance = 1e-3, .effort = effort, .metric = metric, .threads = 1});
+  const std::vector<Matrix<double>> results = fit_over_ranks(lloyd, x, {0, 0, 3000, 5000});
+  CHECK(max_difference(results[0], lloyd.fit(x).model.prototypes()) < 1e-12);
+  CHECK(max_difference(results[0], results[2]) == 0);
+}
+
+TEST_CASE("Less effort leaves no cell empty and reports the true distortion", "[lloyd]") {
+  const Hardship hardship = GENERATE(Hardship::none, Hardship::heavy_tailed, Hardship::offset, Hardship::huge);
+  const Matrix<float> x = test::hard_rows<float>(hardship, 1500, 200, 10);  // several regions
+  CAPTURE(hardship);
+  for (const Effort effort : {Effort::quick, Effort::moderate}) {
+    const auto [model, report] = Lloyd<float>({.prototypes = 150, .effort = effort, .threads = 1}).fit(x);
+    CHECK(report.prototypes_in_use == 150);
+    CHECK(report.distortion == near(model.distortion(x), 1e-12));
+    const Lloyd<float> shared({.prototypes = 150, .effort = effort, .threads = 3});
+    CHECK(max_difference(shared.fit(x).model.prototypes(), model.prototypes()) == 0);
+  }
+}
+
+TEST_CASE("From one start, more effort makes more iterations and ends lower", "[lloyd]") {
+  const Matrix<double> x = test::uniform_rows(3000, 4, 11);
+  const Codebook<double> start(x.topRows(40));
+  LloydReport before{{.iterations = -1}, /*distortion=*/1e9};
+  for (const Effort effort : efforts) {
+    const LloydReport report = Lloyd<double>({.effort = effort}).fit(x, start).report;
+    CHECK((report.iterations > before.iterations && report.distortion < before.distortion));
+    before = report;
+  }
+}
+
+TEST_CASE("Seeds that are chosen by regions find clusters of unequal sizes", "[lloyd]") {
+  constexpr Index clusters = 300;
+  const Matrix<float> centres = test::uniform_rows<float>(clusters, 480, 12);
+  Matrix<float> x = test::uniform_rows<float>(3000, 480, 13) / 10;
+  for (Index i = 0; i < x.rows(); ++i) x.row(i) += centres.row(i < 900 ? i % clusters : i * i % 41);
+  const double within_clusters = 480 / 1200.0;
+  CHECK(Lloyd<float>({.prototypes = clusters}).fit(x).report.distortion < within_clusters);
+}
+
 TEST_CASE("Lloyd rejects bad input by name", "[lloyd]") {
   const Matrix<double> x = column_of({1, 2, 3});
   CHECK_THROWS_WITH(Lloyd<double>({.prototypes = 4}).fit(x), contains("prototypes is 4") && contains("3 rows"));

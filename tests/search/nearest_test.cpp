@@ -240,7 +240,7 @@ TEMPLATE_TEST_CASE("Sketches of moving prototypes never hide the nearest", "[nea
   Workers workers(1);
   const auto plan = detail::SearchPlan::for_many_passes<TestType>(x.rows(), 300, x.cols());
   CAPTURE(hardship);
-  const detail::PrototypeIndex<TestType> index(x.topRows(300), *plan, workers, x);
+  const detail::PrototypeIndex<TestType> index(x.topRows(300), Metric::euclidean, *plan, workers, x);
   REQUIRE((index.sketcher() || hardship == Hardship::tiny));  // there, one row has all the variance
   const kernels::ScopedIsa isa(levels[std::size_t(hardship) % levels.size()]);
   CHECK(wrong_cells(x, 300) == 0);
@@ -296,9 +296,9 @@ TEST_CASE("Every sample maps to itself past twice the size of blocks and groups"
   Workers workers(1);
   for (const bool coded : {false, kernels::has_short_codes}) {  // in groups of the largest size
     std::vector<Index> found;
-    detail::for_each_block<float>({x, {.coded = coded}, workers}, x, workers, [&](const auto& block) {
-      found.insert(found.end(), block.labels.begin(), block.labels.end());
-    });
+    detail::for_each_block<float>(
+        {x, Metric::euclidean, {.coded = coded}, workers}, x, workers,
+        [&](const auto& block) { found.insert(found.end(), block.labels.begin(), block.labels.end()); });
     CHECK((found == expected));
   }
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -25,12 +24,21 @@ enum class LloydStart {
   random_samples
 };
 
+/// How much distortion a fit may trade for time.
+enum class Effort {
+  quick,     ///< a start from a sample of the rows, and iterations only while one would gain 4% of the distortion
+  moderate,  ///< the same, while one would gain 0.2%
+  full       ///< the best start, and iterations until `tolerance` is reached
+};
+
 struct LloydOptions {
   Index prototypes = 8;  ///< a given start decides this instead
   Index max_iterations = 300;
   double tolerance = 1e-7;  ///< stop when moving to the means removes no more than this part of the distortion
   LloydStart start = LloydStart::merged_kmeans_plus_plus;
   Index restarts = 0;  ///< further runs from other seeds, of which the best is kept
+  Effort effort = Effort::full;
+  Metric metric = Metric::euclidean;
   std::uint64_t seed = 0;
   int threads = 0;
 };
@@ -48,21 +56,39 @@ class Lloyd : public FitsTables {
 
   explicit Lloyd(const LloydOptions& options = {}) : options_(options) {}
 
-  const LloydOptions& options() const { return options_; }
+  [[nodiscard]] const LloydOptions& options() const { return options_; }
 
   /// Learns a codebook for the rows of `x`.
-  Result fit(const Samples<Scalar>& x, const FitArguments& arguments = {}) const {
-    return fit(Dataset<Scalar>(x, {}, arguments.weights), arguments.observer);
+  [[nodiscard]] Result fit(const Input<Scalar>& x, const FitArguments& arguments = {}) const {
+    return best_run({x, arguments.weights, options_.metric}, arguments.observer);
   }
 
   /// Makes one run from the given prototypes.
-  Result fit(const Samples<Scalar>& x, const Codebook<Scalar>& start, const FitArguments& arguments = {}) const {
-    return fit(Dataset<Scalar>(x, {}, arguments.weights), start, arguments.observer);
+  [[nodiscard]] Result fit(const Input<Scalar>& x, const Codebook<Scalar>& start,
+                           const FitArguments& arguments = {}) const {
+    return run_from({x, arguments.weights, options_.metric}, start, arguments.observer);
   }
 
   /// Learns from chunks or over ranks.
-  Result fit(const Dataset<Scalar>& data, const Observer& observer = {}) const {
-    check(data, options_.prototypes, {});
+  [[nodiscard]] Result fit(const Dataset<Scalar>& data, const Observer& observer = {}) const {
+    detail::require_agreement(data.ranks(), options_.threads, options_.metric);
+    return best_run({data, options_.metric}, observer);
+  }
+
+  /// The same from a given start.
+  [[nodiscard]] Result fit(const Dataset<Scalar>& data, const Codebook<Scalar>& start,
+                           const Observer& observer = {}) const {
+    detail::require_agreement(data.ranks(), options_.threads, options_.metric);
+    return run_from({data, options_.metric}, start, observer);
+  }
+
+ private:
+  using Cells = detail::Partition<Scalar>;
+  using Data = detail::TrainingData<Scalar>;
+  static constexpr Index most_spare_seeds = 128;
+
+  Result best_run(const Data& data, const Observer& observer) const {
+    check(data.dataset(), options_.prototypes, {});
     Workers workers(options_.threads);
     Random random(options_.seed);
     std::optional<Result> best;
@@ -77,23 +103,20 @@ class Lloyd : public FitsTables {
     return *std::move(best);
   }
 
-  /// The same from a given start.
-  Result fit(const Dataset<Scalar>& data, const Codebook<Scalar>& start, const Observer& observer = {}) const {
-    check(data, start.size(), start.prototypes());
-    detail::check_width(data.cols(), start.features());
+  Result run_from(const Data& data, const Codebook<Scalar>& start, const Observer& observer) const {
+    check(data.dataset(), start.size(), start.prototypes());
+    detail::check_width(data.dataset().cols(), start.features());
+    detail::require(start.metric() == Metric::euclidean || start.metric() == options_.metric,
+                    "the start has the cosine metric but the option metric is euclidean");
     Workers workers(options_.threads);
     Random random(options_.seed);
     return run(data, start.prototypes(), observer, random, workers);
   }
 
- private:
-  using Cells = detail::Partition<Scalar>;
-  static constexpr Index most_spare_seeds = 128;
-
   void check(const Dataset<Scalar>& data, Index prototypes, const Matrix<Scalar>& start) const {
     const LloydOptions& o = options_;
     detail::require_agreement(data.ranks(), o.threads, prototypes, o.max_iterations, o.tolerance, o.start, o.restarts,
-                              o.seed, start);
+                              o.effort, o.seed, start);
     detail::check_prototype_count(prototypes, data.rows());
     detail::require_within("prototypes", static_cast<double>(prototypes), 1, Codebook<Scalar>::most_prototypes);
     detail::require_at_least("max_iterations", options_.max_iterations, 0);
@@ -101,33 +124,47 @@ class Lloyd : public FitsTables {
     detail::require_at_least("restarts", options_.restarts, 0);
   }
 
-  Matrix<Scalar> seeds(const Dataset<Scalar>& data, std::uint64_t seed, Workers& workers) const {
-    if (options_.start == LloydStart::random_samples) return random_samples(data, options_.prototypes, seed);
-    const Index spare = std::min({options_.prototypes, most_spare_seeds, data.rows() - options_.prototypes});
+  Matrix<Scalar> seeds(const Data& training, std::uint64_t seed, Workers& workers) const {
+    const Dataset<Scalar>& data = training.dataset();
+    const Index count = options_.prototypes;
+    if (options_.start == LloydStart::random_samples) return random_samples(data, count, seed);
+    const Index spare = std::min({count, most_spare_seeds, data.rows() - count});
     if (options_.start == LloydStart::kmeans_plus_plus || spare == 0)
-      return kmeans_plus_plus(data, options_.prototypes, seed, workers);
+      return kmeans_plus_plus(data, count, seed, workers);
+    if (options_.effort != Effort::full)
+      return detail::regional_means(data, count, options_.effort == Effort::quick ? 4 : 2, seed, workers);
     // Spare seeds show where a prototype is worth most, which the luck of a draw does not.
-    Matrix<Scalar> means = kmeans_plus_plus(data, options_.prototypes + spare, seed, workers);
-    Cells cells(data, means, workers);
-    move_to_means(cells, means, workers);
+    Matrix<Scalar> means = kmeans_plus_plus(data, count + spare, seed, workers);
+    Cells cells(training, means, workers);
+    cells.move_to_means(means);
     for (int iteration = 1; iteration < 3; ++iteration) {
       cells.move_to(means);
-      move_to_means(cells, means, workers);
+      cells.move_to_means(means);
     }
     std::vector<double> weights;
     for (Index k = 0; k < means.rows(); ++k) weights.push_back(cells.weight(k));
-    return detail::merged_means(std::move(means), std::move(weights), options_.prototypes);
+    return detail::merged_means(std::move(means), std::move(weights), count);
   }
 
-  Result run(const Dataset<Scalar>& data, Matrix<Scalar> prototypes, const Observer& observer, Random& random,
+  // The part of the distortion that moving to the means must remove, to be worth the pass that follows it.
+  double least_worthwhile_gain() const { return options_.effort == Effort::quick ? 0.04 : 0.002; }
+
+  Result run(const Data& training, Matrix<Scalar> prototypes, const Observer& observer, Random& random,
              Workers& workers) const {
     constexpr double rounding = 1e-28;  // the means' last bits never quite settle
+    const Dataset<Scalar>& data = training.dataset();
     LloydReport report;
-    Cells cells(data, prototypes, workers);
+    detail::conform_to(options_.metric, prototypes);
+    Cells cells(training, prototypes, workers);
     while (report.iterations < options_.max_iterations && report.stop_reason == StopReason::limit_reached) {
-      const double gain = move_to_means(cells, prototypes, workers) / data.total_weight();
+      const double gain = cells.move_to_means(prototypes);
       const bool repaired = repair(data, cells, prototypes, random, workers);
-      const bool settled = !repaired && gain <= (options_.tolerance + rounding) * cells.distortion();
+      const auto gains_at_most = [&](double part) { return !repaired && gain <= part * cells.distortion(); };
+      if (options_.effort != Effort::full && gains_at_most(least_worthwhile_gain())) {
+        report.stop_reason = StopReason::converged;
+        break;
+      }
+      const bool settled = gains_at_most(options_.tolerance + rounding);
       cells.move_to(prototypes);
       const Progress progress{++report.iterations, options_.max_iterations, cells.distortion(), prototypes.rows()};
       if (!data.ranks().observe(observer, progress))
@@ -137,49 +174,20 @@ class Lloyd : public FitsTables {
     }
     report.distortion = cells.distortion();
     report.prototypes_in_use = cells.cells_in_use();
-    return {Codebook<Scalar>(prototypes), report};
-  }
-
-  // Returns how much that lowers the summed squared error.
-  static double move_to_means(const Cells& cells, Matrix<Scalar>& prototypes, Workers& workers) {
-    constexpr Index block = 64;
-    std::vector<double> gains(detail::to_size(detail::block_count(prototypes.rows(), block)));
-    workers.for_each(std::ssize(gains), 50.0 * block * static_cast<double>(prototypes.cols()), [&](Index task, int) {
-      for (Index k = task * block; k < std::min(prototypes.rows(), (task + 1) * block); ++k) {
-        if (cells.weight(k) == 0) continue;
-        const double weight = cells.weight(k);
-        const double share = 1 / weight;
-        double gain = 0;  // of the step as it was rounded: none for a mean that lies midway between two numbers
-        for (Scalar* w = &prototypes(k, 0); const double residual : cells.residual(k)) {
-          const double from = *w;
-          *w = static_cast<Scalar>(from + residual * share);
-          const double step = *w++ - from;
-          gain += step * (2 * residual - weight * step);
-        }
-        gains[detail::to_size(task)] += gain;
-      }
-    });
-    return std::accumulate(gains.begin(), gains.end(), 0.0);
+    return {Codebook<Scalar>(cells.prototypes(), options_.metric), report};
   }
 
   // Puts the prototypes of empty cells where k-means++ would add them. Returns whether it found a place for any.
-  static bool repair(const Dataset<Scalar>& data, const Cells& cells, Matrix<Scalar>& prototypes, Random& random,
+  static bool repair(const Dataset<Scalar>& data, Cells& cells, Matrix<Scalar>& prototypes, Random& random,
                      Workers& workers) {
-    std::vector<Index> empty;
-    for (Index k = 0; k < prototypes.rows(); ++k) {
-      if (cells.weight(k) == 0) empty.push_back(k);
+    const Index empty = prototypes.rows() - cells.cells_in_use();
+    if (empty == 0 || cells.distortion() == 0) return false;
+    const Matrix<Scalar> seeds =
+        detail::further_seeds(data, cells.squared_distances(prototypes), empty, /*least_pool=*/512, random, workers);
+    for (Index k = 0, next = 0; next < seeds.rows(); ++k) {
+      if (cells.weight(k) == 0) prototypes.row(k) = seeds.row(next++);
     }
-    if (empty.empty() || cells.distortion() == 0) return false;
-    Matrix<Scalar> used_first(prototypes.rows(), prototypes.cols());
-    Index used = 0;
-    for (Index k = 0; k < prototypes.rows(); ++k) {
-      if (cells.weight(k) > 0) std::copy_n(&prototypes(k, 0), prototypes.cols(), &used_first(used++, 0));
-    }
-    const Index filled = detail::add_seeds(data, used_first, used, /*least_pool=*/512, random, workers);
-    for (Index k = used; k < filled; ++k) {
-      std::copy_n(&used_first(k, 0), prototypes.cols(), &prototypes(empty[detail::to_size(k - used)], 0));
-    }
-    return filled > used;
+    return seeds.rows() > 0;
   }
 
   LloydOptions options_;

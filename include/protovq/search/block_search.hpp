@@ -55,7 +55,7 @@ class BlockSearch {
     for (Index group = 0; group < index.groups(); ++group) {  // the padding never opens
       std::fill(std::fill_n(lower()[group], x.rows(), Scalar{0}), lower()[group + 1], kernels::no_distance<Scalar>);
     }
-    if (index.coded()) codes_ = encode_rows(x, index.centre(), room, scratch);
+    if (index.coded()) codes_ = encode_rows(x, index.centre(), index.keeps_codes() ? room : scratch, scratch);
     if (index.sketcher()) sketches_ = index.sketcher()->sketch(codes_, x.rows(), room, scratch);
     const std::span<Id> open = scratch.take<Id>(x.rows());
     std::iota(open.begin(), open.end(), 0);
@@ -74,6 +74,7 @@ class BlockSearch {
     kernels::dispatch<kernels::LowerBounds>(lower(), drift.of_group.data(), index.groups(), smallest);
     const std::span<const Id> open =
         rows_within(smallest, upper_.data(), scratch.take<Id>(stride() + kernels::OpenRows::overshoot));
+    if (index.coded() && !index.keeps_codes()) codes_ = encode_rows(x, index.centre(), scratch, scratch);
     // A sample that may have to move is measured against its own prototype too.
     for (const Id row : open) lower()[drift.group_of[to_size(labels_[to_size(row)])]][row] = 0;
     search(index, x, open, index.groups() > 1 ? Groups::open : Groups::all, scratch);
@@ -118,7 +119,8 @@ class BlockSearch {
   void search_simply(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, std::span<const Id> rows,
                      Scratch& scratch) {
     const auto [best, second, unused] = Answers(stride(), scratch);
-    kernels::find_best_two<false>(index.metric(x), {index.all_places(), rows.data(), std::ssize(rows), best, second});
+    kernels::find_best_two<false>(index.differences(x),
+                                  {index.all_places(), rows.data(), std::ssize(rows), best, second});
     const Uncertainty<Scalar> uncertainty = index.uncertainty();
     for (const Id row : rows) {
       if (uncertainty.tells_apart(best[row], second[row])) {
@@ -143,37 +145,37 @@ class BlockSearch {
     const Uncertainty<Scalar> plain = index.uncertainty();
     if constexpr (kernels::has_short_codes) {
       if (index.sketcher()) {
-        raise_bounds(index, index.sketches().metric(sketches_), index.sketches().uncertainty(sketches_, plain),
+        raise_bounds(index, index.sketches().products(sketches_), index.sketches().uncertainty(sketches_, plain),
                      scratch);
         groups = Groups::likeliest_first;
       }
       if (index.coded()) {
-        open = settle(index, index.codes().metric(codes_), index.codes().uncertainty(codes_, plain), open, groups,
+        open = settle(index, index.codes().products(codes_), index.codes().uncertainty(codes_, plain), open, groups,
                       scratch);
         groups = Groups::open;
       }
     }
-    open = settle(index, index.metric(x), [plain](Id /*row*/) { return plain; }, open, groups, scratch);
+    open = settle(index, index.differences(x), [plain](Id /*row*/) { return plain; }, open, groups, scratch);
     for (const Id row : open) labels_[to_size(row)] = decide(index, x, row, scratch);
   }
 
   // Raises the open bounds by a measure that falls short of the true distance.
-  template <class Metric, class UncertaintyOf>
-  void raise_bounds(const PrototypeIndex<Scalar>& index, const Metric& metric, const UncertaintyOf uncertainty_of,
+  template <class Measure, class UncertaintyOf>
+  void raise_bounds(const PrototypeIndex<Scalar>& index, const Measure& measure, const UncertaintyOf uncertainty_of,
                     Scratch& scratch) {
     const auto [best, second, listed] = Answers(stride(), scratch);
     for (Id group = 0; group < index.groups(); ++group) {
       Scalar* bounds = lower()[group];
       const std::span<const Id> rows = rows_within(bounds, upper_.data(), listed);
-      kernels::find_best_two<false>(metric, {index.places_of(group), rows.data(), std::ssize(rows), best, second});
+      kernels::find_best_two<false>(measure, {index.places_of(group), rows.data(), std::ssize(rows), best, second});
       for (const Scalar* key = best; const Id row : rows)
         bounds[row] = std::max(bounds[row], uncertainty_of(row).at_least(*key++));
     }
   }
 
   // Measures the open rows against some groups, and returns the rows that are too close to call.
-  template <class Metric, class UncertaintyOf>
-  std::span<const Id> settle(const PrototypeIndex<Scalar>& index, const Metric& metric,
+  template <class Measure, class UncertaintyOf>
+  std::span<const Id> settle(const PrototypeIndex<Scalar>& index, const Measure& measure,
                              const UncertaintyOf uncertainty_of, std::span<const Id> open, Groups groups,
                              Scratch& scratch) {
     if (open.empty()) return open;
@@ -185,7 +187,7 @@ class BlockSearch {
       for (Id group = 0; group < index.groups(); ++group) {
         Scalar* bounds = lower()[group];
         const std::span<const Id> rows = groups == Groups::all ? open : rows_within(bounds, limits, listed);
-        kernels::find_best_two<false>(metric, {index.places_of(group), rows.data(), std::ssize(rows), best, second});
+        kernels::find_best_two<false>(measure, {index.places_of(group), rows.data(), std::ssize(rows), best, second});
         for (std::size_t i = 0; i < rows.size(); ++i) {
           leaders[rows[i]].admit(group, best[i], second[i]);
           bounds[rows[i]] = uncertainty_of(rows[i]).at_least(best[i]);

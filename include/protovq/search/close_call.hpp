@@ -14,6 +14,8 @@ template <Real Scalar>
 [[gnu::noinline]] Ranked nearest_in_double(const PrototypeIndex<Scalar>& index,
                                            const kernels::PlaceRange<Scalar>& places, const Scalar* sample,
                                            Scalar upper) {
+  // Such a sample always comes here, since only the rounding of the prototypes tells their distances apart.
+  if (lacks_direction(index.metric(), sample, index.features())) return {1, 0};
   Ranked nearest{std::numeric_limits<double>::max(), 0};
   index.for_each_within(places, sample, upper, [&](const Id& id) {
     double distance = 0;

@@ -35,37 +35,48 @@ struct SearchedBlock {
 };
 
 template <Real Scalar>
+using AnyInput = std::type_identity_t<Input<Scalar>>;
+
+template <Real Scalar>
 using BlockVisitor = std::type_identity_t<Callback<const SearchedBlock<Scalar>&>>;
 
-/// Checks and searches the samples block by block, and calls `visit(SearchedBlock)` on any of the workers.
-/// `first_row` is the number by which an error names x's row 0.
+/// The rows from `first` up to `end`, of which an error names row 0 by the number `first_row`.
+struct RowRange {
+  Index first;
+  Index end;
+  Index first_row = 0;
+};
+
+/// Checks and searches some of the samples block by block, and calls `visit(SearchedBlock)` on any of the workers.
 template <Real Scalar>
-void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Index first_row, Workers& workers,
-                    PerWorker<Scratch>& scratches, const BlockVisitor<Scalar>& visit) {
-  check_width(x.cols(), index.features());
-  if (x.rows() == 0) return;
-  const Index block = BlockSearch<Scalar>::rows_for(index, x.rows(), workers);
+void for_each_block(const PrototypeIndex<Scalar>& index, const AnyInput<Scalar>& input, RowRange range,
+                    Workers& workers, PerWorker<Scratch>& scratches, const BlockVisitor<Scalar>& visit) {
+  check_width(input.cols(), index.features());
+  if (range.first == range.end) return;
+  const Input<Scalar> x = input.under(index.metric());
+  const Index block = BlockSearch<Scalar>::rows_for(index, range.end - range.first, workers);
   const double cost = static_cast<double>(block) * search_cost(index.size(), index.features());
-  workers.for_each(block_count(x.rows(), block), cost, [&](Index task, int worker) {
-    const Index first = task * block;
-    const Samples<Scalar> rows = x.block(task, block);
+  workers.for_each(block_count(range.end - range.first, block), cost, [&](Index task, int worker) {
     Scratch& scratch = scratches[worker];
     scratch.release();
+    const Index first = range.first + task * block;
+    const Samples<Scalar> rows = x.middle_rows(first, std::min(block, range.end - first), scratch, range.first_row);
+    const Index first_row = range.first_row + first;
     BlockSearch<Scalar> search;
     if (index.screen())
-      return visit({first, rows, search_screened(index, rows, first_row + first, scratch), index, search, scratch});
-    check_values(rows, "X", first_row + first);
+      return visit({first, rows, search_screened(index, rows, first_row, scratch), index, search, scratch});
+    check_values(rows, "X", first_row);
     search.start(index, rows, scratch, scratch);
     visit({first, rows, search.labels(), index, search, scratch});
   });
 }
 
-/// The same for samples that come all at once.
+/// The same for all samples.
 template <Real Scalar>
-void for_each_block(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, Workers& workers,
+void for_each_block(const PrototypeIndex<Scalar>& index, const AnyInput<Scalar>& x, Workers& workers,
                     const BlockVisitor<Scalar>& visit) {
   PerWorker<Scratch> scratches(workers);
-  for_each_block(index, x, 0, workers, scratches, visit);
+  for_each_block(index, x, {0, x.rows()}, workers, scratches, visit);
 }
 
 /// Calls `visit(squared distance in double, prototype)` for each member of the group.
@@ -83,10 +94,10 @@ void for_each_distance(const PrototypeIndex<Scalar>& index, Index group, const S
 /// Calls `visit(row, nearest)`, on any of the workers, with each row's `count` nearest prototypes and their squared
 /// distances, nearest first.
 template <Real Scalar, std::invocable<Index, std::span<const Ranked>> Visit>
-void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar>& x, Index count, Workers& workers,
-                          const Visit& visit) {
+void for_each_nearest_few(const Matrix<Scalar>& prototypes, const AnyInput<Scalar>& x, Index count, Workers& workers,
+                          const Visit& visit, Metric metric = Metric::euclidean) {
   const PrototypeIndex<Scalar> index(
-      prototypes, SearchPlan::for_nearest_few<Scalar>(prototypes.rows(), prototypes.cols()), workers);
+      prototypes, metric, SearchPlan::for_nearest_few<Scalar>(prototypes.rows(), prototypes.cols()), workers);
   for_each_block(index, x, workers, [&](const SearchedBlock<Scalar>& block) {
     const kernels::Rows<const Scalar> samples = contiguous_rows(block.samples, block.scratch);
     const std::span<const double> nearest_distances = block.squared_distances();
@@ -114,18 +125,21 @@ void for_each_nearest_few(const Matrix<Scalar>& prototypes, const Samples<Scalar
         if (may_hold_nearer && groups.front() < Ranked{bound, group}) scan(group);
       }
       std::sort_heap(nearest.begin(), nearest.end());
+      if (lacks_direction(metric, samples[row], x.cols())) {
+        for (Index rank = 0; Ranked& tied : nearest) tied = {1, rank++};
+      }
       visit(block.first + row, std::span<const Ranked>(nearest));
     }
   });
 }
 
-/// Searches some places for row 0 of the metric.
-template <Real Scalar, class Metric>
-PROTOVQ_INLINE Leaders<Scalar> search_one(const Metric& metric, const kernels::PlaceRange<Scalar>& places) {
+/// Searches some places for row 0 of the measure.
+template <Real Scalar, class Measure>
+PROTOVQ_INLINE Leaders<Scalar> search_one(const Measure& measure, const kernels::PlaceRange<Scalar>& places) {
   static constexpr std::array<Id, 1> row{0};
   alignas(kernels::widest_bytes) std::array<Scalar, kernels::strip_width> best;
   alignas(kernels::widest_bytes) std::array<Scalar, kernels::strip_width> second;
-  kernels::find_best_two<true>(metric, {places, row.data(), 1, best.data(), second.data()});
+  kernels::find_best_two<true>(measure, {places, row.data(), 1, best.data(), second.data()});
   return {best[0], second[0], 0};
 }
 
@@ -142,32 +156,33 @@ class SingleSearch {
  private:
   static constexpr Index most_coded_features = 2048;  // so that the stack has room
 
-  SingleSearch(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) : index_(index) {
+  SingleSearch(const PrototypeIndex<Scalar>& index, const Input<Scalar>& sample) : index_(index) {
+    const Samples<Scalar> x = sample.under(index.metric()).middle_rows(0, 1, scratch_);
     lower_ = scratch_.take<Scalar>(index.groups()).data();
     std::fill_n(lower_, index.groups(), Scalar{0});
     if constexpr (kernels::has_short_codes) {
       if (index.coded() && x.cols() <= most_coded_features) {
         const kernels::CodedRows<Scalar> code = encode_rows(x, index.centre(), scratch_, scratch_);
         if (index.sketcher()) bound_by(index.sketcher()->sketch(code, 1, scratch_, scratch_));
-        if (settle(index.codes().metric(code), index.codes().uncertainty(code, index.uncertainty())(0))) return;
+        if (settle(index.codes().products(code), index.codes().uncertainty(code, index.uncertainty())(0))) return;
       }
     }
-    if (settle(index.metric(x), index.uncertainty())) return;
+    if (settle(index.differences(x), index.uncertainty())) return;
     nearest_ = decide_close_call(index, contiguous_rows(x, scratch_).data, {lower_, 1}, upper_);
   }
 
   void bound_by(const kernels::CodedRows<Scalar>& sketch) {
-    const kernels::CodeProducts<Scalar> metric = index_.sketches().metric(sketch);
+    const kernels::CodeProducts<Scalar> measure = index_.sketches().products(sketch);
     const Uncertainty<Scalar> uncertainty = index_.sketches().uncertainty(sketch, index_.uncertainty())(0);
     for (Id group = 0; group < index_.groups(); ++group)
-      lower_[group] = uncertainty.at_least(search_one(metric, index_.places_of(group)).best);
+      lower_[group] = uncertainty.at_least(search_one(measure, index_.places_of(group)).best);
   }
 
-  template <class Metric>
-  bool settle(const Metric& metric, const Uncertainty<Scalar>& uncertainty) {
+  template <class Measure>
+  bool settle(const Measure& measure, const Uncertainty<Scalar>& uncertainty) {
     auto found = Leaders<Scalar>::none();
     const auto visit = [&](Id group) {
-      const Leaders<Scalar> own = search_one(metric, index_.places_of(group));
+      const Leaders<Scalar> own = search_one(measure, index_.places_of(group));
       found.admit(group, own.best, own.second);
       lower_[group] = uncertainty.at_least(own.best);
       upper_ = std::min(upper_, uncertainty.at_most(own.best));
@@ -193,8 +208,8 @@ class SingleSearch {
 template <Real Scalar>
 PROTOVQ_INLINE Index nearest_one(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x) {
   check_width(x.cols(), index.features());
-  if (index.fits_one_visit()) {
-    const Leaders<Scalar> found = search_one(index.metric(x), index.all_places());
+  if (index.fits_one_visit() && index.metric() == Metric::euclidean) {
+    const Leaders<Scalar> found = search_one(index.differences(x), index.all_places());
     // Checking the values would take as long as this search.
     if (index.proves_valid(found.best)) {
       const Uncertainty<Scalar> uncertainty = index.uncertainty();

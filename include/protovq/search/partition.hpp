@@ -9,9 +9,9 @@
 #include <span>
 #include <vector>
 
-#include <protovq/core/data/dataset.hpp>
 #include <protovq/search/cell_sums.hpp>
 #include <protovq/search/nearest.hpp>
+#include <protovq/search/training_data.hpp>
 
 namespace protovq::detail {
 
@@ -20,18 +20,20 @@ namespace protovq::detail {
 template <Real Scalar>
 class Partition {
  public:
-  /// Makes the first pass. The data set and the workers must outlive the partition.
+  /// Makes the first pass, with prototypes that conform to the metric. The data and the workers must outlive the
+  /// partition.
+  Partition(const TrainingData<Scalar>& data, const Matrix<Scalar>& prototypes, Workers& workers)
+      : Partition(data, prototypes, workers, plan_with_bounds(data.resident(), prototypes.rows())) {}
+
+  /// The same for the Euclidean metric.
   Partition(const Dataset<Scalar>& data, const Matrix<Scalar>& prototypes, Workers& workers)
-      : Partition(data, prototypes, workers,
-                  data.in_memory() && data.own_rows() > 0
-                      ? SearchPlan::for_many_passes<Scalar>(data.own_rows(), prototypes.rows(), prototypes.cols())
-                      : std::nullopt) {}
+      : Partition({data, Metric::euclidean}, prototypes, workers) {}
 
   /// Makes a pass with new values of the same prototypes.
   void move_to(const Matrix<Scalar>& prototypes) {
     const double distortion_before = distortion();
     // After a long move the bounds are of no use anyway, and sketches find new ones cheaply if the groups are tight.
-    const bool bounds_help = remembers_ && shift(prototypes) <= distortion_before / 4;
+    const bool bounds_help = remembered_ && shift(prototypes) <= distortion_before / 4;
     const bool regroup = index_.sketcher() && !bounds_help;
     if (regroup) std::ranges::fill(drift_.of_group, std::sqrt(kernels::no_distance<Scalar>));
     index_.move_to(prototypes, regroup, workers_);
@@ -45,6 +47,37 @@ class Partition {
 
   /// The weighted sum of x - w over a cell, so that its mean is w + residual / weight.
   std::span<const double> residual(Index prototype) const { return totals().residual(prototype); }
+
+  /// Moves a copy of the prototypes to the means of their cells, and returns how much that lowers the distortion.
+  double move_to_means(Matrix<Scalar>& copy) const {
+    return totals().move_to_means(copy, index_.metric(), workers_) / data_.total_weight();
+  }
+
+  /// The squared distance from each own row to its cell's row of `points`. Must be called on all ranks.
+  std::vector<double> squared_distances(const Matrix<Scalar>& points) {
+    std::vector<double> result(to_size(data_.own_rows()));
+    const auto measure = [&](Index first, const Samples<Scalar>& rows, std::span<const Id> labels, Scratch& scratch) {
+      exact_distances(contiguous_rows(rows, scratch), points, labels, result.data() + first);
+    };
+    const auto measure_block = [&](Index task, int worker) {
+      const Block& block = blocks_[to_size(task)];
+      const std::span<const Id> labels = block.search.labels();
+      Scratch& scratch = scratches_[worker];
+      scratch.release();
+      measure(block.first, remembered_->middle_rows(block.first, std::ssize(labels), scratch), labels, scratch);
+    };
+    if (remembered_) {
+      const double cost = search_cost(1, points.cols()) * static_cast<double>(data_.own_rows() / std::ssize(blocks_));
+      data_.ranks().together([&] { workers_.for_each(std::ssize(blocks_), cost, measure_block); });
+      return result;
+    }
+    source_.for_each_unchecked_chunk([&](const Samples<Scalar>& x, Index first) {
+      for_each_block(index_, x, {0, x.rows(), first}, workers_, scratches_, [&](const SearchedBlock<Scalar>& block) {
+        measure(first + block.first, block.samples, block.labels, block.scratch);
+      });
+    });
+    return result;
+  }
 
   /// How many cells hold any weight.
   Index cells_in_use() const {
@@ -66,13 +99,20 @@ class Partition {
     std::vector<Move> moves;
   };
 
-  Partition(const Dataset<Scalar>& data, const Matrix<Scalar>& prototypes, Workers& workers,
+  static std::optional<SearchPlan> plan_with_bounds(const std::optional<Input<Scalar>>& x, Index prototypes) {
+    if (!x || x->rows() == 0) return std::nullopt;
+    return SearchPlan::for_many_passes<Scalar>(x->rows(), prototypes, x->cols(), x->value_bytes());
+  }
+
+  Partition(const TrainingData<Scalar>& data, const Matrix<Scalar>& prototypes, Workers& workers,
             std::optional<SearchPlan> plan)
-      : data_(data),
+      : data_(data.dataset()),
+        source_(data.source()),
         workers_(workers),
-        remembers_(plan.has_value()),
-        index_(prototypes, plan.value_or(SearchPlan::for_one_pass<Scalar>(prototypes.rows(), prototypes.cols())),
-               workers, data.in_memory() ? *data.in_memory() : Samples<Scalar>()),
+        remembered_(plan ? data.resident() : std::nullopt),
+        index_(prototypes, data.metric(),
+               plan.value_or(SearchPlan::for_one_pass<Scalar>(prototypes.rows(), prototypes.cols())), workers,
+               remembered_),
         own_(prototypes.rows(), prototypes.cols()),
         scratches_(workers),
         rooms_(workers) {
@@ -93,29 +133,30 @@ class Partition {
   const CellSums& totals() const { return all_ ? *all_ : own_; }
 
   void pass() {
-    if (!remembers_) own_.clear();
-    data_.for_each_unchecked_chunk([&](const Samples<Scalar>& x, Index first) {
-      remembers_ ? follow(x) : add_chunk(x, first);
-    });
+    if (remembered_) {
+      data_.ranks().together([&] { follow(*remembered_); });
+    } else {
+      own_.clear();
+      source_.for_each_unchecked_chunk([&](const Samples<Scalar>& x, Index first) { add_chunk(x, first); });
+    }
     if (data_.ranks().count() > 1) data_.sum(all_.emplace(own_).values());
   }
 
   void add_chunk(const Samples<Scalar>& chunk, Index first) {
     // The search and the sums would each gather long rows again.
-    const bool worth_copying = !chunk.has_contiguous_rows() &&
-                               (index_.coded() || chunk.cols() > 64) &&
+    const bool worth_copying = !chunk.has_contiguous_rows() && (index_.coded() || chunk.cols() > 64) &&
                                chunk.rows() * chunk.cols() * Index{sizeof(Scalar)} <= (16 << 20);
-    const Samples<Scalar> x = worth_copying ? copy_by_rows(chunk) : chunk;
+    const Input<Scalar> x = Input<Scalar>(worth_copying ? copy_by_rows(chunk) : chunk).under(index_.metric());
     std::vector<Id> labels(to_size(x.rows()));
-    for_each_block(index_, x, first, workers_, scratches_, [&](const SearchedBlock<Scalar>& block) {
+    for_each_block(index_, x, {0, x.rows(), first}, workers_, scratches_, [&](const SearchedBlock<Scalar>& block) {
       std::ranges::copy(block.labels, labels.data() + block.first);
     });
-    own_.add(x, prototypes(), workers_, [&](const auto& emit) {
+    own_.add<Scalar>(x, prototypes(), workers_, [&](const auto& emit) {
       for (Id row = 0; row < x.rows(); ++row) emit({row, labels[to_size(row)], data_.weights()[first + row]});
     });
   }
 
-  void follow(const Samples<Scalar>& x) {
+  void follow(const Input<Scalar>& x) {
     const Index block_rows = BlockSearch<Scalar>::rows_for(index_, x.rows(), workers_);
     const bool first_pass = blocks_.empty();
     blocks_.resize(to_size(block_count(x.rows(), block_rows)));
@@ -123,9 +164,9 @@ class Partition {
     workers_.for_each(std::ssize(blocks_), cost, [&](Index task, int worker) {
       Block& block = blocks_[to_size(task)];
       block.first = task * block_rows;
-      const Samples<Scalar> rows = x.block(task, block_rows);
       Scratch& scratch = scratches_[worker];
       scratch.release();
+      const Samples<Scalar> rows = x.block(task, block_rows, scratch);
       first_pass ? block.search.start(index_, rows, rooms_[worker], scratch) : find_moves(block, rows, scratch);
     });
     Index moves = 0;
@@ -149,8 +190,8 @@ class Partition {
     block.moves.assign(moves, moves + count);
   }
 
-  void add_moves(const Samples<Scalar>& x) {
-    own_.add(x, prototypes(), workers_, [&](const auto& emit) {
+  void add_moves(const Input<Scalar>& x) {
+    own_.add<Scalar>(x, prototypes(), workers_, [&](const auto& emit) {
       for (const Block& block : blocks_) {
         for (const Move& move : block.moves) {
           const auto row = static_cast<Id>(block.first + move.row);
@@ -162,9 +203,9 @@ class Partition {
     if (!data_.weights().given()) own_.clear_empty_cells();
   }
 
-  void add_all_anew(const Samples<Scalar>& x) {
+  void add_all_anew(const Input<Scalar>& x) {
     own_.clear();
-    own_.add(x, prototypes(), workers_, [&](const auto& emit) {
+    own_.add<Scalar>(x, prototypes(), workers_, [&](const auto& emit) {
       for (const Block& block : blocks_) {
         for (auto row = static_cast<Id>(block.first); const Id label : block.search.labels()) {
           emit({row, label, data_.weights()[row]});
@@ -199,8 +240,9 @@ class Partition {
   }
 
   const Dataset<Scalar>& data_;
+  const Dataset<Scalar>& source_;
   Workers& workers_;
-  bool remembers_;
+  std::optional<Input<Scalar>> remembered_;  // the rows, if they keep their bounds
   PrototypeIndex<Scalar> index_;
   CellSums own_;
   std::optional<CellSums> all_;  // of all ranks, if there are several

@@ -33,7 +33,7 @@ std::span<const Id> label_by_screen(const PrototypeIndex<Scalar>& index, const S
   std::size_t doubts = 0;
   for (Index group = 0; group < index.groups(); ++group) {
     const std::span<const Id> rows(lists[group], ends[to_size(group)]);
-    kernels::find_best_two<false>(index.metric(x),
+    kernels::find_best_two<false>(index.differences(x),
                                   {index.places_of(group), rows.data(), std::ssize(rows), best, second});
     for (std::size_t i = 0; const Id row : rows) {
       if (!index.proves_valid(best[i]) || !uncertainty.tells_apart(best[i], reaches[row])) {

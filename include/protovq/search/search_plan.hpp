@@ -16,10 +16,11 @@ struct SearchPlan {
   static constexpr Index largest_group = 4096;
 
   bool coded = false;         ///< measure between 16-bit codes
+  bool keeps_codes = true;    ///< else the rows are coded anew for each pass
   Index sketch_features = 0;  ///< the length of the sketches that go before the codes, if the data suits any
   Index group_size = largest_group;
   bool by_neighbours = false;  ///< group the prototypes that lie close together, not those that follow each other
-  bool screened = false;  ///< ask a GroupScreen first; such a search keeps no bounds
+  bool screened = false;       ///< ask a GroupScreen first; such a search keeps no bounds
 
   /// The fastest plan for samples that are searched once.
   template <Real Scalar>
@@ -27,8 +28,7 @@ struct SearchPlan {
     // Rows that are searched once repay their codes only over more than three strips.
     if (prototypes <= 3 * kernels::strip_width || !suits_codes<Scalar>(features, /*least_row_bytes=*/128)) {
       if (suits_screen(prototypes, features))
-        return {
-            .group_size = block_count(prototypes, kernels::strip_width), .by_neighbours = true, .screened = true};
+        return {.group_size = block_count(prototypes, kernels::strip_width), .by_neighbours = true, .screened = true};
       const Index in_first_cache = 24'000 / (features * Index{sizeof(Scalar)}) / 256 * 256;
       return {.group_size = std::clamp<Index>(in_first_cache, 256, 1024)};
     }
@@ -48,12 +48,15 @@ struct SearchPlan {
   /// The plan for searching the same rows again and again, with as many groups as are worth a bound each, or none if
   /// its bounds and codes would outgrow the data by more than 16 MB.
   template <Real Scalar>
-  static std::optional<SearchPlan> for_many_passes(Index rows, Index prototypes, Index features) {
+  static std::optional<SearchPlan> for_many_passes(Index rows, Index prototypes, Index features,
+                                                   Index value_bytes = sizeof(Scalar)) {
     constexpr Index width = kernels::strip_width;
     constexpr Index scalar = sizeof(Scalar);
-    SearchPlan plan{.coded = suits_codes<Scalar>(features, /*least_row_bytes=*/64), .by_neighbours = true};
-    Index free_bytes = features * scalar + (16 << 20) / rows;
-    if (plan.coded) free_bytes -= code_bytes<Scalar>(features);
+    SearchPlan plan{.coded = suits_codes<Scalar>(features, /*least_row_bytes=*/64),
+                    .keeps_codes = value_bytes == scalar,
+                    .by_neighbours = true};
+    Index free_bytes = features * value_bytes + (16 << 20) / rows;
+    if (plan.coded && plan.keeps_codes) free_bytes -= code_bytes<Scalar>(features);
     // Finding the axes takes as long as searching some thousand rows.
     if (plan.coded && prototypes >= 96 && rows * prototypes >= 1'000'000)
       plan.sketch_features = sketch_length(features);

@@ -11,7 +11,7 @@ namespace protovq::detail {
 /// The sum of `error(weight, nearest prototype, squared distance)` over the rows. Any worker may call `error`, but the
 /// order of the sum is fixed. The memory does not grow with the rows.
 template <Real Scalar, std::invocable<double, Id, double> Error>
-double summed_error(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, const Weights& weights,
+double summed_error(const PrototypeIndex<Scalar>& index, const AnyInput<Scalar>& x, const Weights& weights,
                     Workers& workers, const Error& error) {
   constexpr Index run = kernels::bounds_padding;  // blocks start at multiples of this
   constexpr Index part = 4096 * run;
@@ -19,11 +19,11 @@ double summed_error(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& 
   double total = 0;
   PerWorker<Scratch> scratches(workers);
   for (Index first = 0; first < x.rows(); first += part) {
-    const Samples<Scalar> rows = x.block(first / part, part);
-    sums.assign(to_size(block_count(rows.rows(), run)), 0);
-    for_each_block(index, rows, first, workers, scratches, [&](const SearchedBlock<Scalar>& block) {
+    const Index end = std::min(first + part, x.rows());
+    sums.assign(to_size(block_count(end - first, run)), 0);
+    for_each_block(index, x, {first, end}, workers, scratches, [&](const SearchedBlock<Scalar>& block) {
       for (Index row = block.first; const double distance : block.squared_distances()) {
-        sums[to_size(row / run)] += error(weights[first + row], block.labels[to_size(row - block.first)], distance);
+        sums[to_size((row - first) / run)] += error(weights[row], block.labels[to_size(row - block.first)], distance);
         ++row;
       }
     });

@@ -10,9 +10,26 @@
 
 namespace protovq::detail::c_code {
 
-inline constexpr std::string_view assign = R"(
+inline constexpr std::string_view euclidean_assign = R"(
 /* The index of the nearest prototype, the lowest on a tie; -1 if x is not finite. */
+static inline long @_assign(const $ x[@_FEATURES]) { return @_nearest(x); }
+)";
+
+inline constexpr std::string_view cosine_assign = R"(
+/* The index of the prototype with the largest cosine; 0 if x is all zeros, and -1 if it is not finite. */
 static inline long @_assign(const $ x[@_FEATURES]) {
+  $ unit[@_FEATURES];
+  double length = 0;
+  if (!@_are_finite(x, @_FEATURES)) return -1;
+  for (long j = 0; j < @_FEATURES; ++j) length = hypot(length, (double)x[j]);
+  if (length <= 0) return 0;
+  for (long j = 0; j < @_FEATURES; ++j) unit[j] = ($)((double)x[j] / length);
+  return @_nearest(unit);
+}
+)";
+
+inline constexpr std::string_view nearest = R"(
+static inline long @_nearest(const $ x[@_FEATURES]) {
   long nearest = 0;
   $ least = 0;
   if (!@_are_finite(x, @_FEATURES)) return -1;
@@ -44,14 +61,15 @@ template <Real Scalar>
 void add_assign(CSource<Scalar>& c, const Codebook<Scalar>& book, int bits) {
   add_points<Scalar>(c, book.prototypes(), bits);
   c.code(c_code::euclidean_distance);
-  c.code(c_code::assign);
+  c.code(c_code::nearest);
+  c.code(book.metric() == Metric::cosine ? c_code::cosine_assign : c_code::euclidean_assign);
 }
 
 }  // namespace detail
 
 /// A C header that defines `<name>_assign`. A map is exported as its codebook.
 template <Real Scalar>
-std::string to_c(const Codebook<Scalar>& book, const CExportOptions& options = {}) {
+[[nodiscard]] std::string to_c(const Codebook<Scalar>& book, const CExportOptions& options = {}) {
   detail::require(options.class_names.empty(), "there are ", options.class_names.size(),
                   " class_names but a codebook has no classes");
   auto c = detail::open_c_header(book.prototypes(), options);
@@ -61,7 +79,7 @@ std::string to_c(const Codebook<Scalar>& book, const CExportOptions& options = {
 
 /// A C header that defines `<name>_assign` and `<name>_predict`.
 template <Real Scalar>
-std::string to_c(const LabelledCodebook<Scalar>& book, const CExportOptions& options = {}) {
+[[nodiscard]] std::string to_c(const LabelledCodebook<Scalar>& book, const CExportOptions& options = {}) {
   auto c = detail::open_c_header(book.prototypes(), options);
   detail::add_classes(c, book.classes(), options.class_names);
   detail::add_assign<Scalar>(c, book, options.bits);

@@ -14,11 +14,24 @@
 
 namespace protovq {
 
+template <>
+struct Codec<Metric> : detail::EnumCodec<Metric::cosine> {};
+
+namespace detail {
+
+inline Metric read_metric(Reader& in) { return in.version() >= 3 ? in.get<Metric>() : Metric::euclidean; }
+
+}  // namespace detail
+
 template <Real Scalar>
 struct Codec<Codebook<Scalar>> {
   static std::string name() { return detail::name_with<Scalar>("Codebook"); }
-  static void write(Writer& out, const Codebook<Scalar>& book) { out.put(book.prototypes()); }
-  static Codebook<Scalar> read(Reader& in) { return Codebook<Scalar>(in.get<Matrix<Scalar>>()); }
+  static void write(Writer& out, const Codebook<Scalar>& book) { out.put(book.prototypes(), book.metric()); }
+
+  static Codebook<Scalar> read(Reader& in) {
+    const auto prototypes = in.get<Matrix<Scalar>>();
+    return Codebook<Scalar>(prototypes, detail::read_metric(in));
+  }
 };
 
 template <Real Scalar>

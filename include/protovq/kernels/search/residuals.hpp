@@ -34,10 +34,11 @@ class RowWindow {
  public:
   static constexpr Size most_features = 256;
 
-  PROTOVQ_INLINE const Scalar* row(const ResidualOperands<Scalar>& p, Size row) {
+  /// `soon` is the row that will be asked for a few calls later.
+  PROTOVQ_INLINE const Scalar* row(const ResidualOperands<Scalar>& p, Size row, Size soon) {
     const Scalar* first = p.samples.data + row * p.samples.row_stride;
     if (p.samples.column_stride == 1) return first;
-    if (p.samples.row_stride != 1 || p.features < 16) {
+    if (row >= top_ + height && (p.samples.row_stride != 1 || p.features < 16 || soon >= row + height)) {
       for (Size j = 0; j < p.features; ++j) values_[j] = first[j * p.samples.column_stride];
       return values_;
     }
@@ -67,9 +68,10 @@ struct AddResiduals {
     RowWindow<Scalar> window;
     for (Size i = 0; i < count; ++i) {
       const auto [row, prototype, weight] = transfers[i];
-      if (i + 8 < count) prefetch_row(p.samples, transfers[i + 8].row, p.features);
+      const Size soon = transfers[std::min(i + 8, count - 1)].row;
+      prefetch_row(p.samples, soon, p.features);
       if (p.weights != nullptr) p.weights[prototype] += weight;
-      const Scalar* x = window.row(p, row);
+      const Scalar* x = window.row(p, row, soon);
       const Scalar* w = p.prototypes[prototype];
       double* sum = p.sums[prototype];
       P squares = P::all(0);

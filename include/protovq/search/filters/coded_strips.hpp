@@ -45,7 +45,7 @@ class CodedStrips {
     }
   }
 
-  kernels::CodeProducts<Scalar> metric(const kernels::CodedRows<Scalar>& x) const {
+  kernels::CodeProducts<Scalar> products(const kernels::CodedRows<Scalar>& x) const {
     return {x.words, strips_.data(), words_ / 2, x.sizes, {scales_.data(), squared_norms_.data(), errors_.data()}};
   }
 

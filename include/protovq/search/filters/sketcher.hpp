@@ -13,6 +13,7 @@
 
 #include <protovq/core/linalg/principal_axes.hpp>
 #include <protovq/search/filters/coded_rows.hpp>
+#include <protovq/search/input.hpp>
 
 namespace protovq::detail {
 
@@ -43,10 +44,11 @@ class Sketcher {
   }
 
   /// The sketcher along the main axes of some of the rows, unless its sketches would miss much of the others.
-  static std::optional<Sketcher> for_rows(const Samples<Scalar>& x, const Scalar* centre, Index features) {
+  static std::optional<Sketcher> for_rows(const Input<Scalar>& x, const Scalar* centre, Index features) {
     const auto spaced_rows = [&](Index count, Index first) {
-      const auto [data, row_stride, column_stride] = x.strided();
-      return Samples<Scalar>(&x(first, 0), count, x.cols(), x.rows() / count * row_stride, column_stride).copy();
+      Matrix<Scalar> rows(count, x.cols());
+      for (Index i = 0; i < count; ++i) x.copy_rows(first + x.rows() / count * i, 1, &rows(i, 0));
+      return rows;
     };
     constexpr Index probes = 32;
     constexpr double most_missed = 0.4;  // of the squared length; beyond it, sketches rule out too few groups
@@ -72,7 +74,7 @@ class Sketcher {
                                     Scratch& scratch) const {
     constexpr Index batch = 48;
     std::int32_t* words = room.take<std::int32_t>(count * features_ / 2).data();
-    Scalar* sizes = room.take<Scalar>(2 * count).data();
+    Scalar* sizes = room.take<Scalar>(3 * count).data();
     const std::span<std::int32_t> products = scratch.take<std::int32_t>(std::min(batch, count) * features_);
     const std::span<std::int16_t> code = scratch.take<std::int16_t>(features_);
     for (Index i = 0; i < count; ++i) {
@@ -81,10 +83,11 @@ class Sketcher {
       const double squares =
           round(products.data() + i % batch * features_, rows.sizes.squared_norms[i] / scale / scale, code);
       std::memcpy(words + i * features_ / 2, code.data(), code.size_bytes());
-      sizes[i] = static_cast<Scalar>(scale * squares * scale);
-      sizes[count + i] = rows.sizes.errors[i] + added_error();
+      sizes[i] = rows.sizes.scales[i];
+      sizes[count + i] = static_cast<Scalar>(scale * squares * scale);
+      sizes[2 * count + i] = rows.sizes.errors[i] + added_error();
     }
-    return {{words, features_ / 2, 2}, {rows.sizes.scales, sizes, sizes + count}};
+    return {{words, features_ / 2, 2}, {sizes, sizes + count, sizes + 2 * count}};
   }
 
  private:

@@ -26,9 +26,11 @@ namespace protovq::detail {
 template <Real Scalar>
 class PrototypeIndex {
  public:
-  /// Sketches take their axes from the `rows` that will be searched or, if none are given, from the prototypes.
-  PrototypeIndex(Matrix<Scalar> prototypes, SearchPlan plan, Workers& workers, const Samples<Scalar>& rows = {})
-      : prototypes_(std::move(prototypes)), plan_(plan) {
+  /// The prototypes conform to the metric. Sketches take their axes from the `rows` that will be searched or, if none
+  /// are given, from the prototypes.
+  PrototypeIndex(Matrix<Scalar> prototypes, Metric metric, SearchPlan plan, Workers& workers,
+                 const std::optional<Input<Scalar>>& rows = {})
+      : prototypes_(std::move(prototypes)), metric_(metric), plan_(plan) {
     plan_.group_size = std::min(plan.group_size, size());
     groups_ = block_count(size(), plan_.group_size);
     group_places_ = whole_strips(plan_.group_size);
@@ -40,8 +42,8 @@ class PrototypeIndex {
       std::copy_n(robust_centre(prototypes_).data(), features(), centre_.data());
       codes_ = {places(), features()};
     }
-    const Samples<Scalar> examples = rows.rows() > 0 ? rows : Samples<Scalar>(prototypes_);
-    if (plan.sketch_features > 0) sketcher_ = Sketcher<Scalar>::for_rows(examples, centre(), plan.sketch_features);
+    if (plan.sketch_features > 0)
+      sketcher_ = Sketcher<Scalar>::for_rows(rows.value_or(prototypes_), centre(), plan.sketch_features);
     if (sketcher_) sketches_ = {places(), sketcher_->features()};
     strips_.resize(to_size(places() * features()));
     offsets_.resize(to_size(places()), kernels::no_distance<Scalar>);
@@ -50,9 +52,9 @@ class PrototypeIndex {
   }
 
   /// An index for samples that are searched once.
-  PrototypeIndex(const Samples<Scalar>& prototypes, Workers& workers)
-      : PrototypeIndex(prototypes.copy(), SearchPlan::for_one_pass<Scalar>(prototypes.rows(), prototypes.cols()),
-                       workers) {}
+  PrototypeIndex(const Samples<Scalar>& prototypes, Workers& workers, Metric metric = Metric::euclidean)
+      : PrototypeIndex(prototypes.copy(), metric,
+                       SearchPlan::for_one_pass<Scalar>(prototypes.rows(), prototypes.cols()), workers) {}
 
   /// Takes new values for the same prototypes, which stay in their groups unless told to `regroup`.
   void move_to(const Matrix<Scalar>& prototypes, bool regroup, Workers& workers) {
@@ -65,7 +67,9 @@ class PrototypeIndex {
   Index size() const { return prototypes_.rows(); }
   Index features() const { return prototypes_.cols(); }
   Index groups() const { return groups_; }
+  Metric metric() const { return metric_; }
   bool coded() const { return plan_.coded; }
+  bool keeps_codes() const { return plan_.keeps_codes; }
   const Scalar* centre() const { return centre_.data(); }
   const CodedStrips<Scalar>& codes() const { return codes_; }
   const std::optional<Sketcher<Scalar>>& sketcher() const { return sketcher_; }
@@ -103,7 +107,7 @@ class PrototypeIndex {
                        const Visit& visit) const {
     constexpr Index batch = 256;
     const Scalar limit = uncertainty().largest_key(distance);
-    const kernels::Differences<Scalar> from_sample = metric({sample, 1, features(), features(), 1});
+    const kernels::Differences<Scalar> from_sample = differences({sample, 1, features(), features(), 1});
     for (Index first = range.first; first < range.last; first += batch) {
       std::array<Id, batch> places;
       const Index found = kernels::dispatch<kernels::PlacesWithin>(
@@ -112,7 +116,7 @@ class PrototypeIndex {
     }
   }
 
-  kernels::Differences<Scalar> metric(const Samples<Scalar>& x) const {
+  kernels::Differences<Scalar> differences(const Samples<Scalar>& x) const {
     return {x.strided(), strips_.data(), features(), offsets_.data()};
   }
 
@@ -182,6 +186,7 @@ class PrototypeIndex {
   }
 
   Matrix<Scalar> prototypes_;
+  Metric metric_;
   SearchPlan plan_;
   std::vector<Id> ids_;  // of the prototype in each place
   Index groups_ = 0;
