@@ -1,5 +1,5 @@
 # Clang 22 for the target of a preset, on conda-forge's GCC libraries, which .ci/matrix puts beside the build folder.
-if(CMAKE_SYSTEM_NAME STREQUAL "Windows")
+if(CMAKE_CXX_COMPILER_TARGET MATCHES "mingw")
   set(root "${CMAKE_CURRENT_LIST_DIR}/../build-ci/windows-root")
   set(CMAKE_SYSROOT "${root}/${CMAKE_CXX_COMPILER_TARGET}/sysroot/usr")
 else()

@@ -22,6 +22,7 @@ target_link_libraries(protovq_tests PRIVATE Catch2::Catch2 protovq_optional)
 # A target's own options come before those of its libraries, where the -O2 of protovq_strict would override them.
 add_library(protovq_test_options INTERFACE)
 target_compile_options(protovq_test_options INTERFACE ${PROTOVQ_TEST_OPTIONS})
+target_compile_options(protovq_test_options INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>) # Catch2's __COUNTER__
 target_link_libraries(protovq_tests PRIVATE protovq_test_options)
 
 # Most compile time goes into templates that all test files share, and each translation unit compiles them again.

@@ -18,7 +18,7 @@ bool names_row_1(std::uint32_t bits) {
     try {
       action();
     } catch (const std::invalid_argument& error) {
-      named += std::string_view(error.what()).find(place) != std::string_view::npos ? 1 : 0;
+      named += std::string_view(error.what()).contains(place) ? 1 : 0;
     }
   };
   count([&] { return protovq::Dataset<float>(x); });
