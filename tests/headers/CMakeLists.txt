@@ -15,7 +15,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set(precompiled "${CMAKE_CURRENT_BINARY_DIR}/dependencies.hpp")
   file(CONFIGURE OUTPUT "${precompiled}" CONTENT "#include <bits/stdc++.h>\n#include <Eigen/Core>\n")
   add_custom_command(OUTPUT "${precompiled}.gch"
-    COMMAND "${CMAKE_CXX_COMPILER}" -std=c++23 -O2 $<$<BOOL:${MPI_FOUND}>:${MPI_CXX_COMPILE_OPTIONS}> "${precompiled}"
+    COMMAND "${CMAKE_CXX_COMPILER}" -std=c++23 "${precompiled}" ${MPI_CXX_COMPILE_OPTIONS}
+            "$<TARGET_PROPERTY:protovq_strict,INTERFACE_COMPILE_OPTIONS>"
             "$<LIST:TRANSFORM,$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>,PREPEND,-isystem>"
     DEPENDS "${precompiled}" "${CMAKE_CXX_COMPILER}"
     COMMAND_EXPAND_LISTS VERBATIM)
