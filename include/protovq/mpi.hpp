@@ -39,7 +39,7 @@ inline void all_reduce(MPI_Comm communicator, std::span<double> values) {
 
 /// The ranks of `communicator`, to give to a `Dataset`. The communicator must outlive that data set. Only the thread
 /// that calls `fit` calls MPI, so MPI_THREAD_FUNNELED is enough.
-inline Ranks mpi_ranks(MPI_Comm communicator) {
+[[nodiscard]] inline Ranks mpi_ranks(MPI_Comm communicator) {
   int initialised = 0;
   int finalised = 0;
   MPI_Initialized(&initialised);

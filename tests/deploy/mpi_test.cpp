@@ -112,7 +112,8 @@ class Checks {
     check_throws<Error>("64-bit", [&] { Data(x, huge, {}, ranks_); });
     check_throws<Error>("must be a vector", [&] { Data(x, y, soft.leftCols(is_last() ? 2 : 1), ranks_); });
     check_throws<Error>("0 rows", [&] { Data(x.topRows(0), {}, {}, ranks_); });
-    check_throws<Error>("labels", [&] { vq::Itlvq<double>().fit(Data(x, is_last() ? vq::Labels() : y, {}, ranks_)); });
+    check_throws<Error>("labels",
+                        [&] { return vq::Itlvq<double>().fit(Data(x, is_last() ? vq::Labels() : y, {}, ranks_)); });
     if (ranks_.count() == 1) return;
     check_throws<Error>("columns", [&] { Data(x.leftCols(is_last() ? 3 : 4), y, {}, ranks_); });
   }
@@ -121,7 +122,8 @@ class Checks {
     if (ranks_.count() == 1) return;
     const Data data = blobs_.in_memory(first(), end(), false, ranks_);
     const auto refused = [&](const auto& learner, const auto&... start) {
-      check_throws<std::invalid_argument>("other options or another start", [&] { learner.fit(data, start...); });
+      check_throws<std::invalid_argument>("other options or another start",
+                                          [&] { return learner.fit(data, start...); });
     };
     const Index size = is_last() ? 0 : 4;
     refused(vq::Lloyd<double>({.prototypes = size}));
@@ -129,7 +131,7 @@ class Checks {
     refused(vq::BatchSom<double>(vq::Topology::chain(size + 2)));
     refused(vq::Itlvq<double>({.epochs = size - 1}));
     check_throws<std::invalid_argument>("threads is -1",
-                                        [&] { vq::Lloyd<double>({.threads = is_last() ? -1 : 1}).fit(data); });
+                                        [&] { return vq::Lloyd<double>({.threads = is_last() ? -1 : 1}).fit(data); });
   }
 
   void failures_in_training_throw_everywhere() {

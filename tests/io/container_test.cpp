@@ -27,7 +27,7 @@ Book book_of(vq::Index prototypes, float value = 1) {
 std::optional<LoadFault> fault_of(const std::string& bytes) {
   std::istringstream in(bytes);
   try {
-    vq::load<Book>(in);
+    static_cast<void>(vq::load<Book>(in));
   } catch (const vq::LoadError& error) {
     return error.fault();
   }

@@ -118,8 +118,8 @@ TEST_CASE("a trained classifier predicts the same bits after loading") {
 TEST_CASE("every option of an online learner is saved") {
   // A new option stops these bindings from compiling until it has its place in the format.
   const auto kohonen = [](const vq::KohonenOptions& options) {
-    const auto& [a, b, c, d, e, f] = options;
-    return std::tuple(a, b, c, d, e, f);
+    const auto& [a, b, c, d, e, f, g] = options;
+    return std::tuple(a, b, c, d, e, f, g);
   };
   const auto eight = [](const auto& options) {
     const auto& [a, b, c, d, e, f, g, h] = options;
@@ -149,6 +149,7 @@ TEST_CASE("600 + 400 steps with a save between give the bits of 1,000") {
     return behaves_alike<float>(resumed, unbroken) && !behaves_alike<float>(first_part.model(), unbroken.model());
   };
   CHECK(resumes(vq::Kohonen<float>({.steps = 1000}).stream(x)));
+  CHECK(resumes(vq::Kohonen<float>({.steps = 1000, .move_starved = true}).stream(0.1F * x)));
   CHECK(resumes(vq::Som<float>(vq::Topology::grid(3, 4), {.steps = 1000}).stream(x)));
   CHECK(resumes(vq::Lvq1<float>({.steps = 1000}).stream(x, y)));
   specimens::for_each_stream<float>([&](const std::string& /*name*/, const auto& stream) { CHECK(resumes(stream)); });

@@ -84,7 +84,7 @@ TEST_CASE("the bottleneck's objective does not rise, and its measures keep their
       previous = progress.objective;
     };
     const Learner learner({.prototypes = 12, .beta = 0.5 + double(seed), .encoding = encoding, .seed = seed});
-    const auto report = learner.fit(joint, watch).report;
+    const auto report = learner.fit(joint, {.observer = watch}).report;
     CHECK(largest_rise <= (encoding == Encoding::soft ? 1e-5 : 1e-12));  // what merging twins may cost
     CHECK(report.relevance <= std::min(report.compression, vq::mutual_information(joint)) + 1e-12);
     CHECK(report.compression <= report.entropy);

@@ -1,5 +1,6 @@
 // Training from a source of chunks gives what training in memory gives.
 #include <stdexcept>
+#include <tuple>
 
 #include "deploy/same_training.hpp"
 #include "support/allocations.hpp"
@@ -66,9 +67,10 @@ TEST_CASE("no learner gathers the chunks into one matrix") {
     for (Index i = 0; i < chunks; ++i) emit({chunk, y});
   });
   const test::Allocations used = test::allocations_of([&] {
-    vq::Lloyd<double>({.prototypes = 3, .max_iterations = 1}).fit(data);
-    vq::BatchSom<double>(vq::Topology::ring(3), {.epochs = 1}).fit(data);
-    vq::Itlvq<double>({.max_prototypes = 2, .epochs = 1}, vq::LearnedMetric<double>::diagonal()).fit(data);
+    std::ignore = vq::Lloyd<double>({.prototypes = 3, .max_iterations = 1}).fit(data);
+    std::ignore = vq::BatchSom<double>(vq::Topology::ring(3), {.epochs = 1}).fit(data);
+    std::ignore =
+        vq::Itlvq<double>({.max_prototypes = 2, .epochs = 1}, vq::LearnedMetric<double>::diagonal()).fit(data);
   });
   CHECK(used.largest < (chunks << 20) / 2);
 }

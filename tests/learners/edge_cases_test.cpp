@@ -46,12 +46,12 @@ TEST_CASE("a start of another width is an error that names both") {
   const std::vector<int> y(20, 1);
   const vq::LabelledCodebook<float> start(test::uniform_rows<float>(2, 3, 2), std::vector{1, 1});
   const auto both = [](const auto& action) { CHECK_THROWS_WITH(action(), contains("4 columns") && contains("3")); };
-  both([&] { vq::Lloyd<float>().fit(x, start); });
-  both([&] { vq::Kohonen<float>().fit(x, start); });
-  both([&] { vq::Som<float>(Topology::chain(2)).fit(x, start); });
-  both([&] { vq::BatchSom<float>(Topology::chain(2)).fit(x, start); });
-  both([&] { vq::Lvq1<float>().fit(x, y, start); });
-  both([&] { vq::Itlvq<float>().fit(x, y, vq::ItlvqPrototypes<float>{start.prototypes()}); });
+  both([&] { return vq::Lloyd<float>().fit(x, start); });
+  both([&] { return vq::Kohonen<float>().fit(x, start); });
+  both([&] { return vq::Som<float>(Topology::chain(2)).fit(x, start); });
+  both([&] { return vq::BatchSom<float>(Topology::chain(2)).fit(x, start); });
+  both([&] { return vq::Lvq1<float>().fit(x, y, start); });
+  both([&] { return vq::Itlvq<float>().fit(x, y, vq::ItlvqPrototypes<float>{start.prototypes()}); });
 }
 
 TEST_CASE("with two distinct rows, every quantizer uses two of three prototypes") {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <tuple>
 #include <vector>
 
 #include <protovq/learners/batch_som.hpp>
@@ -100,8 +101,8 @@ TEST_CASE("the memory of a map's measures does not grow with the samples") {
   const auto bytes = [&](Index rows) {
     const vq::Samples<double> part = vq::Samples<double>(x).middle_rows(0, rows);
     return test::allocations_of([&] {
-             map.topographic_error(part, 1), map.hits(part, 1), map.distortion(part, 1),
-                 map.quantization_error(part, 1);
+             std::ignore = std::tuple(map.topographic_error(part, 1), map.hits(part, 1), map.distortion(part, 1),
+                                      map.quantization_error(part, 1));
            })
         .bytes;
   };
@@ -110,7 +111,8 @@ TEST_CASE("the memory of a map's measures does not grow with the samples") {
 
 TEST_CASE("a large grid needs no table of all pairs") {
   const Matrix x = uniform_rows(100, 2, 1);
-  CHECK(test::allocations_of([&] { Som(Topology::grid(200, 200), {.steps = 20}).fit(x); }).bytes < 64'000'000);
+  CHECK(test::allocations_of([&] { std::ignore = Som(Topology::grid(200, 200), {.steps = 20}).fit(x); }).bytes <
+        64'000'000);
 }
 
 TEST_CASE("the PCA start lays the longest side along the first component") {
@@ -148,6 +150,39 @@ TEST_CASE("default maps unfold on a square from either start") {
       CHECK(map.distortion(x) < 1.25 / (6 * 64));  // a square lattice of 64 cells has 1 / (6·64)
     }
   }
+}
+
+TEST_CASE("a batch map lays a torus on a torus") {
+  const Eigen::ArrayXXd angles = 2 * std::numbers::pi * uniform_rows(1500, 2, 1);
+  Matrix x(1500, 4);
+  x << angles.cos(), angles.sin();
+  for (const std::uint64_t seed : {0U, 1U, 2U, 3U}) {
+    const BatchSom som(Topology::torus(12, 12, vq::Cells::hexagonal), {.epochs = 10, .seed = seed});
+    CHECK(som.fit(x).model.topographic_error(x) < 0.03);  // a twisted one has 0.2
+  }
+}
+
+TEST_CASE("stray cells do not disorder a map, and get units of their own") {
+  Matrix x = uniform_rows(1500, 2, 1);
+  x(17, 0) = 999;
+  x(900, 1) = -4e12;
+  const Topology grid = Topology::grid(8, 8);
+  for (const auto& [map, report] : {Som(grid, {.steps = 30'000}).fit(x), BatchSom(grid).fit(x)}) {
+    CHECK(map.topographic_error(x) < 0.08);
+    CHECK(map.distortion(x) < 1.4 / (6 * 64));
+    CHECK(report.distortion == test::near(map.distortion(x), 1e-9));
+  }
+}
+
+TEST_CASE("a batch map blends between a few rows") {
+  const Matrix colours = uniform_rows(14, 3, 1);
+  const Map map = BatchSom(Topology::grid(12, 18)).fit(colours).model;
+  const std::vector<Topology::Edge> edges = map.topology().edges();
+  const auto flat = std::ranges::count_if(edges, [&](const Topology::Edge& edge) {
+    return (map.prototypes().row(edge.first) - map.prototypes().row(edge.second)).norm() < 1e-3;
+  });
+  CHECK(flat < std::ssize(edges) / 10);
+  CHECK(map.quantization_error(colours) < 1e-3);
 }
 
 TEST_CASE("a weight in a batch map counts as repeated rows") {

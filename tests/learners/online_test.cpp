@@ -80,7 +80,10 @@ TEMPLATE_TEST_CASE("the online kernel equals plain loops", "", float, double) {
 TEST_CASE("the four LVQ rules match the R package class") {
   const Matrix x = rows_of(oracle::samples, 3);
   const auto like_r = [&](LvqRule rule, double alpha) {
-    const Lvq lvq({.steps = 400, .learning_rate = Schedule::linear(alpha, 0), .rule = rule, .epsilon = 0.2});
+    const Lvq lvq({.steps = 400,
+                   .learning_rate = Schedule::linear(alpha, 0),
+                   .rule = rule,
+                   .epsilon = rule == LvqRule::lvq3 ? 0.2 : 0.1});
     vq::Stream stream =
         lvq.stream(Labelled(rows_of(oracle::start, 3), std::vector(oracle::labels, oracle::labels + 9)));
     for (const int row : oracle::order) stream.learn_one(x.row(row), oracle::labels[row]);
@@ -117,10 +120,43 @@ TEST_CASE("a stream keeps its place and resumes with the same bits") {
   for (int row = 0; row < x.rows(); ++row) y.push_back(row % 3);
   check_resuming(Kohonen({.steps = 1000}), x);
   check_resuming(Kohonen({.steps = 1000, .running_mean = true}), x);
+  check_resuming(Kohonen({.prototypes = 40, .steps = 1000, .running_mean = true, .move_starved = true}), x);
   check_resuming(vq::Som<double>(vq::Topology::hexagonal(9, 9), {.steps = 1000}), x);
   for (const LvqRule rule : {LvqRule::lvq1, LvqRule::olvq1, LvqRule::lvq3}) {
     check_resuming(Lvq({.steps = 1000, .learning_rate = Schedule::constant(0.3), .rule = rule}), x, y);
   }
+}
+
+TEST_CASE("starved prototypes move to clusters that appear late, and stay where nothing drifts") {
+  const Matrix centres = 100 * uniform_rows(10, 4, 1);
+  Matrix x = uniform_rows(8000, 4, 2);
+  vq::Random random(3);
+  for (Index i = 0; i < x.rows(); ++i) x.row(i) += centres.row(random.below(i < 2000 ? 5 : 10));
+  const auto distortion = [&](const Matrix& rows, bool move_starved) {
+    vq::Stream stream =
+        Kohonen({.prototypes = 10, .steps = rows.rows(), .move_starved = move_starved}).stream(rows.topRows(500));
+    stream.learn(rows);
+    return stream.model().distortion(rows);
+  };
+  CHECK(distortion(x, false) > 4 * (4.0 / 12));  // a cluster's own variance is 4/12
+  CHECK(distortion(x, true) < 1.1 * (4.0 / 12));
+  const Matrix still = uniform_rows(4000, 4, 2);
+  CHECK(distortion(still, true) == distortion(still, false));
+}
+
+TEST_CASE("an option that would have no effect is an error") {
+  const Matrix x = column_of({0, 1, 2});
+  const std::vector y{0, 1, 1};
+  CHECK_THROWS_WITH(Kohonen({.prototypes = 2}).fit(x, Codebook(x)),
+                    test::contains("prototypes is 2 but the start has 3"));
+  CHECK_THROWS_WITH(Kohonen({.learning_rate = Schedule::constant(0.5), .running_mean = true}).fit(x),
+                    test::contains("running_mean"));
+  CHECK_THROWS_WITH(Lvq({.prototypes = 2}).fit(x, y, Labelled(x, y)), test::contains("prototypes is 2"));
+  CHECK_THROWS_WITH(Lvq({.window = 0.2}).fit(x, y), test::contains("window is 0.2"));
+  CHECK_THROWS_WITH(Lvq({.rule = LvqRule::lvq2_1, .epsilon = 0.2}).fit(x, y), test::contains("epsilon is 0.2"));
+  CHECK_THROWS_WITH(
+      vq::Som<double>(vq::Topology::chain(3), {.start = vq::MapStart::random_samples}).fit(x, Codebook(x)),
+      test::contains("a start is given"));
 }
 
 TEST_CASE("a stream refuses bad input and a foreign state, and stays as it was") {

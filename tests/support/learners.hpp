@@ -152,8 +152,9 @@ class Learners {
     Choices choose(s);
     vq::KohonenOptions options{
         .prototypes = s.prototypes, .steps = s.passes * x.rows(), .seed = s.seed, .threads = s.threads};
-    options.learning_rate = choose({options.learning_rate, vq::Schedule::constant(1)});
     options.running_mean = choose({false, true});
+    if (!options.running_mean) options.learning_rate = choose({options.learning_rate, vq::Schedule::constant(1)});
+    options.move_starved = choose({false, true});
     return erased<Scalar>(vq::Kohonen<Scalar>(options).fit(x, more));
   }
 

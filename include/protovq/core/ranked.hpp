@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -24,6 +26,14 @@ using Ranked = std::pair<double, Index>;
 /// Adds the candidate to a heap of the `count` smallest, whose front is the largest of them.
 inline void keep_smallest(std::vector<Ranked>& heap, Index count, Ranked candidate) {
   if (std::ssize(heap) < count || candidate.first <= heap.front().first) push_bounded(heap, count, candidate);
+}
+
+/// The value whose rank is nearest to `share` of the way from the least to the greatest. Reorders the values.
+template <Real Scalar>
+Scalar quantile(std::span<Scalar> values, double share) {
+  const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
 }
 
 }  // namespace protovq::detail

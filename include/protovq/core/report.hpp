@@ -52,7 +52,7 @@ class Observer {
   }
 
   /// Whether anybody is watching.
-  bool given() const { return static_cast<bool>(watch_); }
+  [[nodiscard]] bool given() const { return static_cast<bool>(watch_); }
 
   /// Shows the progress; returns whether to go on.
   bool operator()(const Progress& progress) const { return !watch_ || watch_(progress); }

@@ -19,13 +19,13 @@ struct Schedule {
   double last = 0;
   Shape shape = Shape::linear;
 
-  static constexpr Schedule constant(double value) { return {value, value, Shape::linear}; }
-  static constexpr Schedule linear(double from, double to) { return {from, to, Shape::linear}; }
-  static constexpr Schedule geometric(double from, double to) { return {from, to, Shape::geometric}; }
-  static constexpr Schedule inverse(double from, double to) { return {from, to, Shape::inverse}; }
+  [[nodiscard]] static constexpr Schedule constant(double value) { return {value, value, Shape::linear}; }
+  [[nodiscard]] static constexpr Schedule linear(double from, double to) { return {from, to, Shape::linear}; }
+  [[nodiscard]] static constexpr Schedule geometric(double from, double to) { return {from, to, Shape::geometric}; }
+  [[nodiscard]] static constexpr Schedule inverse(double from, double to) { return {from, to, Shape::inverse}; }
 
   /// The value when `fraction` of the run has passed; past the end it stays at `last`.
-  double at(double fraction) const {
+  [[nodiscard]] double at(double fraction) const {
     if (fraction >= 1) return last;
     if (shape == Shape::geometric) return first * std::pow(last / first, fraction);
     if (shape == Shape::inverse) return first / (1 + (first / last - 1) * fraction);
@@ -33,7 +33,9 @@ struct Schedule {
   }
 
   /// The value at `step`, counted from 0, of `steps`.
-  double at(Index step, Index steps) const { return at(static_cast<double>(step) / static_cast<double>(steps)); }
+  [[nodiscard]] double at(Index step, Index steps) const {
+    return at(static_cast<double>(step) / static_cast<double>(steps));
+  }
 
   bool operator==(const Schedule&) const = default;
 };

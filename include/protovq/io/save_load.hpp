@@ -88,19 +88,19 @@ void save(const T& object, const std::filesystem::path& path) {
 /// Reads one object from a binary stream, and leaves the stream just behind it. Throws `LoadError`.
 template <class T>
   requires Savable<std::remove_cvref_t<T>>
-std::remove_cvref_t<T> load(std::istream& in) {
+[[nodiscard]] std::remove_cvref_t<T> load(std::istream& in) {
   return detail::from_payload<std::remove_cvref_t<T>>(detail::unframe(in));
 }
 
 /// Reads the file at `path`. Throws `LoadError`, or std::filesystem::filesystem_error if it cannot be opened.
 template <class T>
   requires Savable<std::remove_cvref_t<T>>
-std::remove_cvref_t<T> load(const std::filesystem::path& path) {
+[[nodiscard]] std::remove_cvref_t<T> load(const std::filesystem::path& path) {
   return detail::from_payload<std::remove_cvref_t<T>>(detail::read_payload(path));
 }
 
 /// The name of the type that a file holds, such as "Codebook<float>".
-inline std::string saved_type(const std::filesystem::path& path) {
+[[nodiscard]] inline std::string saved_type(const std::filesystem::path& path) {
   const detail::Payload payload = detail::read_payload(path);
   Reader in(payload.bytes, payload.version);
   return detail::read_type_name(in);

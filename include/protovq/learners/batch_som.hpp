@@ -11,6 +11,7 @@
 #include <protovq/learners/parts/map_start.hpp>
 #include <protovq/learners/parts/neighbourhood.hpp>
 #include <protovq/learners/parts/quantizer_report.hpp>
+#include <protovq/learners/som.hpp>
 #include <protovq/models/map.hpp>
 #include <protovq/search/partition.hpp>
 
@@ -35,28 +36,25 @@ class MapSmoother {
   MapSmoother(const Topology& topology, const BatchSomOptions& options, Workers& workers)
       : topology_(topology), options_(options), workers_(workers), desks_(workers) {}
 
-  /// A unit with no sample in its neighbourhood stays where it is.
+  /// A unit with no sample in its neighbourhood stays where it is. With `fill_gaps`, one that wins no sample is
+  /// interpolated between those that do; a narrow neighbourhood would make it a copy of the nearest.
   template <Real Scalar>
-  void update(const Partition<Scalar>& cells, double radius, Matrix<Scalar>& prototypes) {
+  void update(const Partition<Scalar>& cells, double radius, bool fill_gaps, Matrix<Scalar>& prototypes) {
     const Index units = prototypes.rows();
     const Index features = prototypes.cols();
     sums_.resize(units, features + 1);
     for (Index k = 0; k < units; ++k) {
-      const double weight = cells.weight(k);
-      double* sum = &sums_.panel()(k, 0);
-      for (const Scalar* w = &prototypes(k, 0); const double residual : cells.residual(k)) {
-        *sum++ = weight > 0 ? weight * *w + residual : 0;
-        ++w;
-      }
-      *sum = weight;
+      const double weight = sums_(k, features) = cells.weight(k);
+      const Eigen::Map<const Matrix<double>> residual(cells.residual(k).data(), 1, features);
+      sums_.panel().row(k).head(features) =
+          weight * prototypes.row(k).template cast<double>() + double(weight > 0) * residual;
     }
     const double cost = 2 * static_cast<double>(block * units * (features + 16));
     workers_.for_each(block_count(units, block), cost, [&](Index task, int worker) {
-      const Panel<double> smooth = smoothed(task * block, radius, desks_[worker]);
+      const Panel<double> smooth = smoothed(task * block, radius, fill_gaps, desks_[worker]);
       for (Index i = 0; i < smooth.rows(); ++i) {
         if (smooth(i, features) == 0) continue;
-        for (Index j = 0; j < features; ++j)
-          prototypes(task * block + i, j) = static_cast<Scalar>(smooth(i, j) / smooth(i, features));
+        prototypes.row(task * block + i) = (smooth.row(i).head(features) / smooth(i, features)).template cast<Scalar>();
       }
     });
   }
@@ -71,7 +69,7 @@ class MapSmoother {
   };
 
   // The sums and weights as a block of units sees them.
-  Panel<double> smoothed(Index first_unit, double radius, Desk& desk) const {
+  Panel<double> smoothed(Index first_unit, double radius, bool fill_gaps, Desk& desk) const {
     if (!desk.neighbourhood) desk.neighbourhood.emplace(topology_, options_.neighbourhood, options_.distance, false);
     const Index units = topology_.size();
     const Index count = std::min(block, units - first_unit);
@@ -79,7 +77,10 @@ class MapSmoother {
     Panel<double> influence = desk.influence.panel();
     UnitRange range{units, 0};
     for (Index i = 0; i < count; ++i) {
-      const UnitRange row = desk.neighbourhood->write(topology_, first_unit + i, radius, 1, &influence(i, 0));
+      const Index unit = first_unit + i;
+      const UnitRange row = fill_gaps && sums_(unit, sums_.cols() - 1) == 0
+                                ? desk.neighbourhood->write_for_gap(topology_, unit, &influence(i, 0))
+                                : desk.neighbourhood->write(topology_, unit, radius, 1, &influence(i, 0));
       range = {std::min(range.first, row.first), std::min(std::max(range.end, row.end), units)};
     }
     const Index cells = range.end - range.first;
@@ -87,7 +88,7 @@ class MapSmoother {
     const Panel<double> result = desk.scratch.panel<double>(count, sums_.cols());
     multiply<double>(Samples<double>(&influence(0, range.first), count, cells, influence.outerStride(), 1),
                      panel_at(sums_.row(range.first).data(), cells, sums_.cols()), result);
-    for (Index i = 0; i < count; ++i) std::fill_n(&influence(i, range.first), cells, 0);
+    influence.middleCols(range.first, cells).setZero();
     return result;
   }
 
@@ -112,51 +113,82 @@ class BatchSom : public FitsTables {
   explicit BatchSom(Topology topology, const BatchSomOptions& options = {})
       : topology_(std::move(topology)), options_(options) {}
 
-  const Topology& topology() const { return topology_; }
-  const BatchSomOptions& options() const { return options_; }
+  [[nodiscard]] const Topology& topology() const { return topology_; }
+  [[nodiscard]] const BatchSomOptions& options() const { return options_; }
 
   /// Learns a map of the rows of `x`.
-  Result fit(const Samples<Scalar>& x, const FitArguments& arguments = {}) const {
+  [[nodiscard]] Result fit(const Samples<Scalar>& x, const FitArguments& arguments = {}) const {
     return fit(Dataset<Scalar>(x, {}, arguments.weights), arguments.observer);
   }
 
   /// Learns from a map or codebook with a prototype for each unit.
-  Result fit(const Samples<Scalar>& x, const Codebook<Scalar>& start, const FitArguments& arguments = {}) const {
+  [[nodiscard]] Result fit(const Samples<Scalar>& x, const Codebook<Scalar>& start,
+                           const FitArguments& arguments = {}) const {
     return fit(Dataset<Scalar>(x, {}, arguments.weights), start, arguments.observer);
   }
 
   /// Learns from chunks or over ranks.
-  Result fit(const Dataset<Scalar>& data, const Observer& observer = {}) const {
+  [[nodiscard]] Result fit(const Dataset<Scalar>& data, const Observer& observer = {}) const {
     check(data.ranks(), {});
-    return fit(data, detail::start_map(topology_, data, options_.start, options_.seed), observer);
+    const detail::Strays<Scalar> strays(data, options_.seed);
+    Model start = detail::start_map(topology_, strays.bulk(), options_.start, options_.seed);
+    detail::Phases radius = detail::radius_phases(topology_, options_, coarse_share);
+    if (!options_.radius && !detail::starts_flat(topology_, options_.start)) {
+      start = ordered(start, strays.bulk(), radius.coarse);
+      radius.coarse_share = 0;
+    }
+    Result result = run(strays.bulk(), start.prototypes(), radius, observer);
+    if (strays.count() == 0) return result;
+    Workers workers(options_.threads);
+    return result_of({data, strays.served_by(result.model.prototypes(), options_.threads), workers}, result.report);
   }
 
   /// The same from a given start.
-  Result fit(const Dataset<Scalar>& data, const Codebook<Scalar>& start, const Observer& observer = {}) const {
+  [[nodiscard]] Result fit(const Dataset<Scalar>& data, const Codebook<Scalar>& start,
+                           const Observer& observer = {}) const {
     check(data.ranks(), start.prototypes());
-    detail::check_units(topology_, start.size());
+    detail::check_start(topology_, start.size(), options_.start);
     detail::check_width(data.cols(), start.features());
-    const detail::Phases radius = detail::radius_phases(topology_, options_, coarse_share);
-    const auto last_epoch = static_cast<double>(options_.epochs - 1);
-    Workers workers(options_.threads);
-    Matrix<Scalar> prototypes = start.prototypes();
-    detail::Partition<Scalar> cells(data, prototypes, workers);
-    detail::MapSmoother smoother(topology_, options_, workers);
-
-    QuantizerReport report;
-    while (report.iterations < options_.epochs && report.stop_reason != StopReason::stopped) {
-      smoother.update(cells, radius.at(last_epoch > 0 ? double(report.iterations) / last_epoch : 1), prototypes);
-      cells.move_to(prototypes);
-      const Progress progress{++report.iterations, options_.epochs, cells.distortion(), prototypes.rows()};
-      if (!data.ranks().observe(observer, progress)) report.stop_reason = StopReason::stopped;
-    }
-    report.distortion = cells.distortion();
-    report.prototypes_in_use = cells.cells_in_use();
-    return {Map<Scalar>(topology_, prototypes), report};
+    return run(data, start.prototypes(), detail::radius_phases(topology_, options_, coarse_share), observer);
   }
 
  private:
   static constexpr double coarse_share = 0.5;  // fewer coarse epochs leave maps twisted after a random start
+
+  // Batch epochs keep any twist that random rows give a map. The noise of online steps shakes it out.
+  Model ordered(const Model& start, const Dataset<Scalar>& data, const Schedule& radius) const {
+    const Som<Scalar> online(topology_, {.steps = std::max<Index>(20 * topology_.size(), 20'000),
+                                         .learning_rate = Schedule::constant(0.4),
+                                         .radius = radius,
+                                         .neighbourhood = options_.neighbourhood,
+                                         .distance = options_.distance,
+                                         .seed = options_.seed});
+    Stream<Som<Scalar>> stream = online.stream(start);
+    const Matrix<Scalar> rows = detail::typical_rows(data, options_.seed);
+    if (detail::check_values<Scalar>(rows) >= smallest_range<Scalar>) stream.train(rows, stream.steps());
+    return stream.model();
+  }
+
+  Result run(const Dataset<Scalar>& data, Matrix<Scalar> prototypes, const detail::Phases& radius,
+             const Observer& observer) const {
+    const auto last_epoch = static_cast<double>(options_.epochs - 1);
+    Workers workers(options_.threads);
+    detail::Partition<Scalar> cells(data, prototypes, workers);
+    detail::MapSmoother smoother(topology_, options_, workers);
+    Report report;
+    while (report.iterations < options_.epochs && report.stop_reason != StopReason::stopped) {
+      const double fraction = last_epoch > 0 ? static_cast<double>(report.iterations) / last_epoch : 1;
+      smoother.update(cells, radius.at(fraction), !options_.radius && fraction >= radius.coarse_share, prototypes);
+      cells.move_to(prototypes);
+      const Progress progress{++report.iterations, options_.epochs, cells.distortion(), prototypes.rows()};
+      if (!data.ranks().observe(observer, progress)) report.stop_reason = StopReason::stopped;
+    }
+    return result_of(cells, report);
+  }
+
+  Result result_of(const detail::Partition<Scalar>& cells, const Report& report) const {
+    return {Model(topology_, cells.prototypes()), {report, cells.distortion(), cells.cells_in_use()}};
+  }
 
   void check(const Ranks& ranks, const Matrix<Scalar>& start) const {
     if (ranks.count() > 1) {

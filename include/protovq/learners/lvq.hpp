@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <iterator>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -23,7 +24,7 @@ enum class LvqRule {
 };
 
 struct Lvq1Options {
-  Index prototypes = 0;  ///< 0 takes ½·√(rows·classes); a given start decides this instead
+  Index prototypes = 0;  ///< 0 takes ½·√(rows·classes), or the size of a given start
   Index steps = 0;       ///< 0 takes 500 for each prototype, and at least 100,000
   Schedule learning_rate = Schedule::linear(0.02, 0.0002);
   LvqRule rule = LvqRule::lvq1;
@@ -56,12 +57,11 @@ class LvqRules {
       : options_(learner.options()),
         labels_(start.prototype_labels()),
         classes_(start.classes()),
-        features_(to_size(start.features())) {
+        features_(start.features()) {
     check(options_);
-    const Scalar* first = start.prototypes().data();
-    memory.push_back(0);
-    for (int corner = 0; corner < 2; ++corner) memory.insert(memory.end(), first, first + features_);
-    for (Index k = 1; k < start.size(); ++k) enclose(&start.prototypes()(k, 0));
+    memory.resize(rates_at());
+    corner(0) = start.prototypes().colwise().minCoeff().template cast<double>();
+    corner(1) = start.prototypes().colwise().maxCoeff().template cast<double>();
     if (options_.rule == LvqRule::olvq1) memory.resize(rates_at() + labels_.size(), options_.learning_rate.first);
   }
 
@@ -106,7 +106,9 @@ class LvqRules {
   }
 
  private:
-  std::size_t rates_at() const { return 1 + 2 * features_; }
+  std::size_t rates_at() const { return to_size(1 + 2 * features_); }
+
+  Eigen::Map<Vector<double>> corner(Index which) { return {memory.data() + 1 + which * features_, features_}; }
 
   bool is_right(const Winner<Scalar>& winner, const OnlineStep<Scalar>& step) const {
     return labels_[to_size(winner.index)] == step.label;
@@ -137,25 +139,21 @@ class LvqRules {
   }
 
   bool is_beyond_box(double squared_distance) {
-    if (squared_diagonal_ < 0) {
-      squared_diagonal_ = 0;
-      for (std::size_t j = 1; j <= features_; ++j) squared_diagonal_ += std::pow(memory[features_ + j] - memory[j], 2);
-    }
+    if (squared_diagonal_ < 0) squared_diagonal_ = (corner(1) - corner(0)).squaredNorm();
     return squared_distance > 1.001 * squared_diagonal_;  // rounding does not count
   }
 
   void enclose(const Scalar* x) {
-    for (std::size_t j = 1; j <= features_; ++j, ++x) {
-      memory[j] = std::min<double>(memory[j], *x);
-      memory[features_ + j] = std::max<double>(memory[features_ + j], *x);
-    }
+    const Eigen::Map<const Vector<Scalar>> sample(x, features_);
+    corner(0) = corner(0).cwiseMin(sample.template cast<double>());
+    corner(1) = corner(1).cwiseMax(sample.template cast<double>());
     squared_diagonal_ = -1;
   }
 
   Lvq1Options options_;
   std::vector<Label> labels_;
   std::vector<Label> classes_;
-  std::size_t features_;
+  Index features_;
   double squared_diagonal_ = -1;  // negative until it is worked out from the memory
 };
 
@@ -173,30 +171,49 @@ class Lvq1 : public FitsTables {
 
   explicit Lvq1(const Lvq1Options& options = {}) : options_(options) {}
 
-  const Lvq1Options& options() const { return options_; }
+  [[nodiscard]] const Lvq1Options& options() const { return options_; }
 
   /// Learns a classifier, from a start by k-means within each class.
-  Result fit(const Samples<Scalar>& x, const Labels& y, const FitArguments& arguments = {}) const {
+  [[nodiscard]] Result fit(const Samples<Scalar>& x, const Labels& y, const FitArguments& arguments = {}) const {
     const Dataset<Scalar> data(x, y, arguments.weights);
     return run(data, start_for(data), arguments.observer);
   }
 
+  template <class Unused = void>
+  Result fit(const Samples<Scalar>& /*x*/) const {
+    static_assert(false, "protovq: Lvq1 is a classifier and needs labels; call fit(X, y)");
+  }
+
   /// Fine-tunes the given prototypes, which keep their labels.
-  Result fit(const Samples<Scalar>& x, const Labels& y, const Model& start, const FitArguments& arguments = {}) const {
+  [[nodiscard]] Result fit(const Samples<Scalar>& x, const Labels& y, const Model& start,
+                           const FitArguments& arguments = {}) const {
     return run(Dataset<Scalar>(x, y, arguments.weights), start, arguments.observer);
   }
 
   /// A run that takes its samples later. `x` and `y` only decide the start.
-  Stream<Lvq1> stream(const Samples<Scalar>& x, const Labels& y, const Weights& weights = {}) const {
+  [[nodiscard]] Stream<Lvq1> stream(const Samples<Scalar>& x, const Labels& y, const Weights& weights = {}) const {
     return stream(start_for(Dataset<Scalar>(x, y, weights)));
   }
 
   /// The same from a given start.
-  Stream<Lvq1> stream(const Model& start) const { return {*this, start}; }
+  [[nodiscard]] Stream<Lvq1> stream(const Model& start) const {
+    check();
+    detail::check_start_size(options_.prototypes, Lvq1Options().prototypes, start.size());
+    return {*this, start};
+  }
 
  private:
-  Model start_for(const Dataset<Scalar>& data) const {
+  void check() const {
     Rule::check(options_);
+    const auto& [prototypes, steps, rate, rule, window, epsilon, seed, threads] = options_;
+    detail::require(window == Lvq1Options().window || rule == LvqRule::lvq2_1 || rule == LvqRule::lvq3, "window is ",
+                    window, " but only the rules lvq2_1 and lvq3 have a window");
+    detail::require(epsilon == Lvq1Options().epsilon || rule == LvqRule::lvq3, "epsilon is ", epsilon,
+                    " but only the rule lvq3 uses it");
+  }
+
+  Model start_for(const Dataset<Scalar>& data) const {
+    check();
     data.require_labels();
     return detail::lvq_start(data, options_.prototypes, options_.seed, options_.threads);
   }
@@ -208,9 +225,8 @@ class Lvq1 : public FitsTables {
     Model model = learning.model();
     const Labels& y = data.labels();
     std::ranges::set_difference(y.classes(), model.classes(), std::back_inserter(report.missing_classes));
-    for (Index row = 0; const Label label : model.predict(*data.in_memory(), options_.threads)) {
+    for (const auto [row, label] : std::views::enumerate(model.predict(*data.in_memory(), options_.threads))) {
       if (label != y.value(row)) report.error_rate += data.weights()[row];
-      ++row;
     }
     report.error_rate /= data.total_weight();
     return {std::move(model), std::move(report)};

@@ -46,7 +46,7 @@ class Som : public FitsTables {
           radius_(detail::radius_phases(som.topology_, som.options_, coarse_share)),
           neighbourhood_(som.topology_, som.options_.neighbourhood, som.options_.distance, true) {
       som.check();
-      detail::check_units(som.topology_, start.size());
+      detail::check_start(som.topology_, start.size());
     }
 
     // w += θ·h(winner, unit)·(x - w)
@@ -69,27 +69,38 @@ class Som : public FitsTables {
 
   explicit Som(Topology topology, const SomOptions& options = {}) : topology_(std::move(topology)), options_(options) {}
 
-  const Topology& topology() const { return topology_; }
-  const SomOptions& options() const { return options_; }
+  [[nodiscard]] const Topology& topology() const { return topology_; }
+  [[nodiscard]] const SomOptions& options() const { return options_; }
 
   /// Learns a map of the rows of `x`.
-  Result fit(const Samples<Scalar>& x, const FitArguments& arguments = {}) const {
+  [[nodiscard]] Result fit(const Samples<Scalar>& x, const FitArguments& arguments = {}) const {
+    check();
     const Dataset<Scalar> data(x, {}, arguments.weights);
-    return detail::fit_quantizer(stream(start_for(data)), data, arguments.observer);
+    const detail::Strays<Scalar> strays(data, options_.seed);
+    Stream<Som> run = stream_for(strays);
+    const Report report = detail::run_plan(run, strays.bulk(), arguments.observer);
+    Model map = run.model();
+    if (strays.count() > 0) map = Model(topology_, strays.served_by(map.prototypes(), options_.threads));
+    return {map, detail::measured(report, map.prototypes(), data, options_.threads)};
   }
 
   /// Learns from a map or codebook with a prototype for each unit.
-  Result fit(const Samples<Scalar>& x, const Codebook<Scalar>& start, const FitArguments& arguments = {}) const {
+  [[nodiscard]] Result fit(const Samples<Scalar>& x, const Codebook<Scalar>& start,
+                           const FitArguments& arguments = {}) const {
     return detail::fit_quantizer(stream(start), Dataset<Scalar>(x, {}, arguments.weights), arguments.observer);
   }
 
   /// A run that takes its samples later. `x` only decides the start.
-  Stream<Som> stream(const Samples<Scalar>& x, const Weights& weights = {}) const {
-    return stream(start_for(Dataset<Scalar>(x, {}, weights)));
+  [[nodiscard]] Stream<Som> stream(const Samples<Scalar>& x, const Weights& weights = {}) const {
+    check();
+    return stream_for({Dataset<Scalar>(x, {}, weights), options_.seed});
   }
 
   /// The same from a given start.
-  Stream<Som> stream(const Codebook<Scalar>& start) const { return {*this, Model(topology_, start.prototypes())}; }
+  [[nodiscard]] Stream<Som> stream(const Codebook<Scalar>& start) const {
+    detail::check_start(topology_, start.size(), options_.start);
+    return {*this, Model(topology_, start.prototypes())};
+  }
 
  private:
   static constexpr double coarse_share = 0.2;
@@ -105,9 +116,8 @@ class Som : public FitsTables {
     return {Schedule::constant(0.2), Schedule::linear(0.2, 0.01), coarse_share};
   }
 
-  Model start_for(const Dataset<Scalar>& data) const {
-    check();
-    return detail::start_map(topology_, data, options_.start, options_.seed);
+  Stream<Som> stream_for(const detail::Strays<Scalar>& strays) const {
+    return {*this, detail::start_map(topology_, strays.bulk(), options_.start, options_.seed)};
   }
 
   Topology topology_;

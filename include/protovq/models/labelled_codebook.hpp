@@ -20,20 +20,22 @@ class LabelledCodebook : public Codebook<Scalar> {
   }
 
   /// The label of each prototype.
-  const std::vector<Label>& prototype_labels() const { return labels_; }
+  [[nodiscard]] const std::vector<Label>& prototype_labels() const { return labels_; }
 
   /// The different labels, in ascending order.
-  const std::vector<Label>& classes() const { return classes_; }
+  [[nodiscard]] const std::vector<Label>& classes() const { return classes_; }
 
   /// The label of each row.
-  std::vector<Label> predict(const Samples<Scalar>& x, int threads = 0) const {
+  [[nodiscard]] std::vector<Label> predict(const Samples<Scalar>& x, int threads = 0) const {
     std::vector<Label> result = this->template encode<Label>(x, threads);
     for (Label& value : result) value = labels_[static_cast<std::size_t>(value)];
     return result;
   }
 
   /// The label of one sample. Allocates nothing.
-  Label predict_one(const Sample<Scalar>& x) const { return labels_[detail::to_size(this->assign_one(x))]; }
+  [[nodiscard]] Label predict_one(const Sample<Scalar>& x) const {
+    return labels_[detail::to_size(this->assign_one(x))];
+  }
 
  private:
   std::vector<Label> classes_;

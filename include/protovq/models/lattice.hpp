@@ -28,10 +28,12 @@ struct Lattice {
   Cells cells = Cells::square;
   bool wraps = false;  ///< Opposite borders are joined, as in a ring or a torus.
 
-  Index row(Index unit) const { return unit / columns % rows; }
-  Index column(Index unit) const { return unit % columns; }
-  Index layer(Index unit) const { return unit / columns / rows; }
-  Index unit(Index row, Index column, Index layer = 0) const { return (layer * rows + row) * columns + column; }
+  [[nodiscard]] Index row(Index unit) const { return unit / columns % rows; }
+  [[nodiscard]] Index column(Index unit) const { return unit % columns; }
+  [[nodiscard]] Index layer(Index unit) const { return unit / columns / rows; }
+  [[nodiscard]] Index unit(Index row, Index column, Index layer = 0) const {
+    return (layer * rows + row) * columns + column;
+  }
 
   bool operator==(const Lattice&) const = default;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <ranges>
 #include <span>
 #include <utility>
 #include <vector>
@@ -23,10 +24,10 @@ class Map : public Codebook<Scalar> {
                     topology_.size(), " units");
   }
 
-  const Topology& topology() const { return topology_; }
+  [[nodiscard]] const Topology& topology() const { return topology_; }
 
   /// How many rows each unit wins.
-  std::vector<Index> hits(const Samples<Scalar>& x, int threads = 0) const {
+  [[nodiscard]] std::vector<Index> hits(const Samples<Scalar>& x, int threads = 0) const {
     std::vector<Index> counts(detail::to_size(this->size()));
     Workers workers(threads);
     std::mutex mutex;
@@ -38,31 +39,29 @@ class Map : public Codebook<Scalar> {
   }
 
   /// Each unit's mean distance to the prototypes of its neighbours; 0 for a unit that has none.
-  std::vector<double> u_matrix() const {
+  [[nodiscard]] std::vector<double> u_matrix() const {
     const Matrix<Scalar>& w = this->prototypes();
     std::vector<double> means(detail::to_size(this->size()));
-    for (Index unit = 0; double& mean : means) {
+    for (auto [unit, mean] : std::views::enumerate(means)) {
       const std::span<const Index> neighbours = topology_.neighbours(unit);
       for (const Index other : neighbours) {
         mean += (w.row(unit).template cast<double>() - w.row(other).template cast<double>()).norm();
       }
       mean /= std::max(1.0, static_cast<double>(neighbours.size()));
-      ++unit;
     }
     return means;
   }
 
   /// One feature's value at each unit.
-  std::vector<double> component_plane(Index feature) const {
+  [[nodiscard]] std::vector<double> component_plane(Index feature) const {
     detail::require(feature >= 0 && feature < this->features(), "feature is ", feature, " but the map has ",
                     this->features(), " features");
-    std::vector<double> values(detail::to_size(this->size()));
-    for (Index unit = 0; double& value : values) value = this->prototypes()(unit++, feature);
-    return values;
+    const auto values = this->prototypes().col(feature);
+    return {values.begin(), values.end()};
   }
 
   /// The share of rows whose two nearest units are not neighbours; 0 for a map of one unit.
-  double topographic_error(const Samples<Scalar>& x, int threads = 0) const {
+  [[nodiscard]] double topographic_error(const Samples<Scalar>& x, int threads = 0) const {
     detail::require(x.rows() > 0, "X has 0 rows, which have no mean error");
     Workers workers(threads);
     std::atomic<Index> apart = 0;

@@ -43,47 +43,47 @@ class Topology {
     connect(edges_of(lattice));
   }
 
-  static Topology chain(Index units) { return grid(1, units); }
-  static Topology ring(Index units) { return torus(1, units); }
-  static Topology hexagonal(Index rows, Index columns) { return grid(rows, columns, Cells::hexagonal); }
+  [[nodiscard]] static Topology chain(Index units) { return grid(1, units); }
+  [[nodiscard]] static Topology ring(Index units) { return torus(1, units); }
+  [[nodiscard]] static Topology hexagonal(Index rows, Index columns) { return grid(rows, columns, Cells::hexagonal); }
 
-  static Topology grid(Index rows, Index columns, Cells cells = Cells::square) {
+  [[nodiscard]] static Topology grid(Index rows, Index columns, Cells cells = Cells::square) {
     return Topology({.rows = rows, .columns = columns, .cells = cells});
   }
 
   /// A grid whose opposite borders are joined. With hexagonal cells, `rows` must be even.
-  static Topology torus(Index rows, Index columns, Cells cells = Cells::square) {
+  [[nodiscard]] static Topology torus(Index rows, Index columns, Cells cells = Cells::square) {
     return Topology({.rows = rows, .columns = columns, .cells = cells, .wraps = true});
   }
 
-  static Topology grid_3d(Index rows, Index columns, Index layers) {
+  [[nodiscard]] static Topology grid_3d(Index rows, Index columns, Index layers) {
     return Topology({.rows = rows, .columns = columns, .layers = layers});
   }
 
   /// The number of units.
-  Index size() const { return coordinates_.rows(); }
+  [[nodiscard]] Index size() const { return coordinates_.rows(); }
 
   /// The regular arrangement, unless this was built from edges.
-  const std::optional<Lattice>& lattice() const { return lattice_; }
+  [[nodiscard]] const std::optional<Lattice>& lattice() const { return lattice_; }
 
   /// A row for each unit; no columns for a graph that was given none. On a lattice x counts columns, y rows and z
   /// layers, and cells that share a side are 1 apart.
-  const Matrix<double>& coordinates() const { return coordinates_; }
+  [[nodiscard]] const Matrix<double>& coordinates() const { return coordinates_; }
 
   /// A unit's row and column. A graph that was built from edges counts as a single row.
-  Index row(Index unit) const { return arrangement().row(checked(unit)); }
-  Index column(Index unit) const { return arrangement().column(checked(unit)); }
+  [[nodiscard]] Index row(Index unit) const { return arrangement().row(checked(unit)); }
+  [[nodiscard]] Index column(Index unit) const { return arrangement().column(checked(unit)); }
 
   /// The units that share an edge with `unit`, in ascending order.
-  std::span<const Index> neighbours(Index unit) const {
+  [[nodiscard]] std::span<const Index> neighbours(Index unit) const {
     const std::size_t index = detail::to_size(checked(unit));
     return {neighbours_.data() + starts_[index], neighbours_.data() + starts_[index + 1]};
   }
 
-  bool adjacent(Index a, Index b) const { return std::ranges::binary_search(neighbours(a), checked(b)); }
+  [[nodiscard]] bool adjacent(Index a, Index b) const { return std::ranges::binary_search(neighbours(a), checked(b)); }
 
   /// Every edge once, as (lower unit, higher unit), in ascending order.
-  std::vector<Edge> edges() const {
+  [[nodiscard]] std::vector<Edge> edges() const {
     std::vector<Edge> result;
     for (Index unit = 0; unit < size(); ++unit) {
       for (const Index other : neighbours(unit)) {

@@ -65,21 +65,30 @@ class Dataset {
     agree();
   }
 
-  Index rows() const { return rows_; }
-  Index cols() const { return cols_; }
-  Index own_rows() const { return own_rows_; }
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index cols() const { return cols_; }
+  [[nodiscard]] Index own_rows() const { return own_rows_; }
   /// The number of own row 0 among all rows.
-  Index first_own_row() const { return first_own_row_; }
-  double total_weight() const { return total_weight_; }
+  [[nodiscard]] Index first_own_row() const { return first_own_row_; }
+  [[nodiscard]] double total_weight() const { return total_weight_; }
 
   /// The labels of the own rows, with the classes of all ranks.
-  const Labels& labels() const { return labels_; }
+  [[nodiscard]] const Labels& labels() const { return labels_; }
   /// The weights of the own rows.
-  const Weights& weights() const { return weights_; }
-  const Ranks& ranks() const { return ranks_; }
+  [[nodiscard]] const Weights& weights() const { return weights_; }
+  [[nodiscard]] const Ranks& ranks() const { return ranks_; }
 
   /// The own rows if they are in memory, else null.
-  const Samples<Scalar>* in_memory() const { return source_ ? nullptr : &in_memory_; }
+  [[nodiscard]] const Samples<Scalar>* in_memory() const { return source_ ? nullptr : &in_memory_; }
+
+  /// The same rows with other weights for the own rows.
+  [[nodiscard]] Dataset reweighted(const Weights& weights) const {
+    Dataset result = *this;
+    result.weights_ = weights;
+    ranks_.together([&] { result.total_weight_ = weights.checked_sum(own_rows_); });
+    result.agree_on_weight();
+    return result;
+  }
 
   /// Rejects a data set without labels.
   void require_labels() const {
@@ -137,7 +146,7 @@ class Dataset {
   }
 
   /// The given rows, on every rank.
-  Matrix<Scalar> fetch(std::span<const Index> rows) const {
+  [[nodiscard]] Matrix<Scalar> fetch(std::span<const Index> rows) const {
     Matrix<Scalar> result = Matrix<Scalar>::Zero(std::ssize(rows), cols_);
     read(rows, {result.data(), cols_});
     if (ranks_.count() == 1) return result;
@@ -185,11 +194,15 @@ class Dataset {
                       cols, " on another");
       cols_ = std::max(cols_, static_cast<Index>(cols));
     }
-    total_weight_ = ranks_.sum(total_weight_);
-    detail::require(total_weight_ > 0, "the weights of all ", rows_, " rows are 0");
+    agree_on_weight();
     largest_magnitude_ = static_cast<Scalar>(std::ranges::max(ranks_.gather(largest_magnitude_)));
     detail::check_range(largest_magnitude_, "X");
     if (ranks_.count() > 1) agree_on_classes();
+  }
+
+  void agree_on_weight() {
+    total_weight_ = ranks_.sum(total_weight_);
+    detail::require(total_weight_ > 0, "the weights of all ", rows_, " rows are 0");
   }
 
   void agree_on_classes() {

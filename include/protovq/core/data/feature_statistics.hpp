@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 #include <vector>
 
 #include <protovq/core/data/dataset.hpp>
@@ -19,21 +20,6 @@ struct FeatureStatistics {
 
 namespace detail {
 
-// Sums of a feature's offsets from one of its values, which cancel far less than sums of the values.
-struct FeatureSums {
-  double sum = 0;
-  double square_sum = 0;
-  double lowest = 0;
-  double highest = 0;
-
-  void merge(const FeatureSums& other) {
-    sum += other.sum;
-    square_sum += other.square_sum;
-    lowest = std::min(lowest, other.lowest);
-    highest = std::max(highest, other.highest);
-  }
-};
-
 /// The first row with positive weight.
 template <Real Scalar>
 Matrix<Scalar> first_weighted_row(const Dataset<Scalar>& data) {
@@ -48,48 +34,48 @@ Matrix<Scalar> first_weighted_row(const Dataset<Scalar>& data) {
 
 /// The weighted statistics of every feature.
 template <Real Scalar>
-std::vector<FeatureStatistics> feature_statistics(const Dataset<Scalar>& data, Workers& workers) {
-  using Sums = std::vector<detail::FeatureSums>;
+[[nodiscard]] std::vector<FeatureStatistics> feature_statistics(const Dataset<Scalar>& data, Workers& workers) {
   const Index features = data.cols();
-  const Matrix<Scalar> origin = detail::first_weighted_row(data);
   const Index block = std::clamp<Index>((1 << 17) / features, 16, 4096);
+  // Offsets from one of the rows cancel far less than the values. A table of sums has a row each for their mean, their
+  // mean square, the lowest and the highest.
+  using Sums = Matrix<std::common_type_t<Scalar, double>>;
+  const Sums origin = detail::first_weighted_row(data).template cast<double>();
+  Sums totals = Sums::Zero(4, features);
+  const auto merge = [&](const double* other) {
+    const Eigen::Map<const Sums> part(other, 4, features);
+    totals.topRows(2) += part.topRows(2);
+    totals.row(2) = totals.row(2).cwiseMin(part.row(2));
+    totals.row(3) = totals.row(3).cwiseMax(part.row(3));
+  };
 
-  Sums totals(detail::to_size(features));
-  PerWorker<Sums> sums(workers);
-  PerWorker<PaddedMatrix<Scalar>> copies(workers);
+  PerWorker<Sums> parts(workers);
   data.for_each_chunk([&](const Samples<Scalar>& x, Index first) {
     const auto add_block = [&](Index task, int worker) {
-      const Index count = std::min(block, x.rows() - task * block);
-      copies[worker].resize(std::min(block, x.rows()), features);
-      x.middle_rows(task * block, count).copy_to({copies[worker].flat().data(), kernels::padded<Scalar>(features)});
-      sums[worker].assign(totals.size(), {});
-      for (Index i = 0; i < count; ++i) {
+      const Matrix<Scalar> rows = x.block(task, block).copy();
+      Sums& sums = parts[worker].setZero(4, features);
+      Sums offset;
+      for (Index i = 0; i < rows.rows(); ++i) {
         const double weight = data.weights()[first + task * block + i] / data.total_weight();
-        const Scalar* row = copies[worker].row(i).data();
-        for (Index j = 0; weight > 0 && j < features; ++j) {
-          const double offset = double{row[j]} - double{origin(0, j)};
-          sums[worker][detail::to_size(j)].merge({weight * offset, weight * offset * offset, offset, offset});
-        }
+        if (weight == 0) continue;
+        offset = rows.row(i).template cast<double>() - origin;
+        sums.row(0) += weight * offset;
+        sums.row(1) += weight * offset.cwiseAbs2();
+        sums.row(2) = sums.row(2).cwiseMin(offset);
+        sums.row(3) = sums.row(3).cwiseMax(offset);
       }
     };
     workers.for_each_in_order(detail::block_count(x.rows(), block), 40.0 * double(block * features), add_block,
-                              [&](Index /*task*/, int worker) {
-                                for (std::size_t j = 0; j < totals.size(); ++j) totals[j].merge(sums[worker][j]);
-                              });
+                              [&](Index /*task*/, int worker) { merge(parts[worker].data()); });
   });
-
-  std::vector<double> flat;
-  for (const auto& own : totals) flat.insert(flat.end(), {own.sum, own.square_sum, own.lowest, own.highest});
-  flat = data.ranks().concatenate(flat);
-  totals.assign(totals.size(), {});
-  for (std::size_t i = 0; i < flat.size(); i += 4) {
-    totals[i / 4 % totals.size()].merge({flat[i], flat[i + 1], flat[i + 2], flat[i + 3]});
-  }
+  const std::vector<double> of_ranks = data.ranks().concatenate({totals.data(), detail::to_size(totals.size())});
+  totals.setZero();
+  for (Index at = 0; at < std::ssize(of_ranks); at += totals.size()) merge(of_ranks.data() + at);
 
   std::vector<FeatureStatistics> statistics;
-  statistics.reserve(totals.size());
-  for (Index j = 0; const auto& [sum, square_sum, lowest, highest] : totals) {
-    statistics.push_back({origin(0, j++) + sum, std::sqrt(std::max(0.0, square_sum - sum * sum)), highest - lowest});
+  for (Index j = 0; j < features; ++j) {
+    const double variance = std::max(0.0, totals(1, j) - totals(0, j) * totals(0, j));
+    statistics.push_back({origin(0, j) + totals(0, j), std::sqrt(variance), totals(3, j) - totals(2, j)});
   }
   return statistics;
 }

@@ -3,69 +3,60 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
+#include <type_traits>
 
 #include <protovq/core/data/samples.hpp>
 
 namespace protovq {
 namespace detail {
 
-inline double minus_x_log_x(double x) { return x > 0 ? -x * std::log(x) : 0; }
+inline constexpr auto minus_x_log_x = [](double x) { return x > 0 ? -x * std::log(x) : 0; };
 
-/// The sum of one row of finite counts or probabilities.
-template <Real Scalar>
-double row_mass(const Samples<Scalar>& table, Index row, const char* name) {
-  double mass = 0;
-  for (Index j = 0; j < table.cols(); ++j) {
-    require(table(row, j) >= 0, name, " has ", table(row, j), " in row ", row, " but cannot be negative");
-    mass += table(row, j);
-  }
-  return mass;
+/// H = -Σ p·log p
+template <DenseExpression T>
+double entropy_of(const T& p) {
+  return p.unaryExpr(minus_x_log_x).sum();
 }
 
-/// The sum of each row of a table of counts or probabilities.
+/// Rejects a table that is not one of counts or probabilities.
 template <Real Scalar>
-std::vector<double> row_masses(const Samples<Scalar>& table, const char* name) {
+void check_counts(const Samples<Scalar>& table, const char* name) {
   check_values(table, name);
-  std::vector<double> masses(to_size(table.rows()));
-  for (Index i = 0; i < table.rows(); ++i) masses[to_size(i)] = row_mass(table, i, name);
-  return masses;
+  if (table.rows() == 0 || table.cols() == 0) return;
+  Index row = 0;
+  Index column = 0;
+  const Scalar least = table.matrix().minCoeff(&row, &column);
+  require(least >= 0, name, " has ", least, " in row ", row, " but cannot be negative");
 }
 
-inline double total_mass(const std::vector<double>& masses, const char* name) {
-  double total = 0;
-  for (const double mass : masses) total += mass;
+/// The same, and returns its sum.
+template <Real Scalar>
+double checked_total(const Samples<Scalar>& table, const char* name) {
+  check_counts(table, name);
+  const double total = table.matrix().template cast<double>().sum();
   require(total >= 1e-30, name, " sums to ", total, " but must sum to a number in the range from 1e-30 up");
   return total;
 }
 
 }  // namespace detail
 
-/// KL(p ‖ q) of two vectors of counts or probabilities; infinite if q is zero where p is not.
-inline double kl_divergence(const Sample<double>& p, const Sample<double>& q) {
+/// KL(p ‖ q) = Σ p·log(p/q) of two vectors of counts or probabilities; infinite if q is zero where p is not.
+template <std::same_as<double> Scalar = double>
+[[nodiscard]] double kl_divergence(const std::type_identity_t<Sample<Scalar>>& p,
+                                   const std::type_identity_t<Sample<Scalar>>& q) {
   detail::require(p.cols() == q.cols(), "p has ", p.cols(), " values but q has ", q.cols());
-  const double p_total = detail::total_mass(detail::row_masses(p, "p"), "p");
-  const double q_total = detail::total_mass(detail::row_masses(q, "q"), "q");
-  double divergence = 0;
-  for (Index j = 0; j < p.cols(); ++j) {
-    const double share = p(0, j) / p_total;
-    if (share > 0) divergence += share * (std::log(share) - std::log(q(0, j) / q_total));
-  }
-  return std::max(divergence, 0.0);
+  const Matrix<Scalar> from = p.matrix() / detail::checked_total(p, "p");
+  const Matrix<Scalar> to = q.matrix() / detail::checked_total(q, "q");
+  const auto term = [](double a, double b) { return a > 0 ? a * (std::log(a) - std::log(b)) : 0; };
+  return std::max(from.binaryExpr(to, term).sum(), 0.0);
 }
 
-/// I(X;Y) of a joint table of counts or probabilities.
-inline double mutual_information(const Samples<double>& joint) {
-  const std::vector<double> rows = detail::row_masses(joint, "joint");
-  const double total = detail::total_mass(rows, "joint");
-  double information = 0;  // H(X) + H(Y) - H(X, Y)
-  for (const double mass : rows) information += detail::minus_x_log_x(mass / total);
-  for (const double mass : detail::row_masses(joint.transposed(), "joint"))
-    information += detail::minus_x_log_x(mass / total);
-  for (Index i = 0; i < joint.rows(); ++i) {
-    for (Index j = 0; j < joint.cols(); ++j) information -= detail::minus_x_log_x(joint(i, j) / total);
-  }
-  return std::max(information, 0.0);
+/// I(X;Y) = H(X) + H(Y) - H(X, Y) of a joint table of counts or probabilities.
+template <std::same_as<double> Scalar = double>
+[[nodiscard]] double mutual_information(const std::type_identity_t<Samples<Scalar>>& joint) {
+  using detail::entropy_of;
+  const Matrix<Scalar> p = joint.matrix() / detail::checked_total(joint, "joint");
+  return std::max(entropy_of(p.rowwise().template lpNorm<1>()) + entropy_of(p.colwise().sum()) - entropy_of(p), 0.0);
 }
 
 }  // namespace protovq

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <vector>
 
 #include <protovq/core/linalg/orthogonal.hpp>
 #include <protovq/core/random.hpp>
@@ -11,23 +10,18 @@
 namespace protovq::detail {
 
 struct PrincipalAxes {
-  std::vector<double> mean;
+  Vector<double> mean;
   Matrix<double> axes;  ///< rows, each as long as the standard deviation along it
 };
 
-/// Subspace iteration. Axes of nearly equal variance stay mixed, which does a start or a picture no harm.
+/// Subspace iteration, which costs the search far less time to run and to compile than a full decomposition. Axes of
+/// nearly equal variance stay mixed, which does a start or a picture no harm.
 template <Real Scalar>
 PrincipalAxes principal_axes(const Matrix<Scalar>& x, Index count, std::uint64_t seed, int iterations = 30) {
-  PrincipalAxes result{std::vector<double>(to_size(x.cols())), Matrix<double>(count, x.cols())};
-  for (Index i = 0; i < x.rows(); ++i) {
-    for (const Scalar* value = &x(i, 0); double& sum : result.mean) sum += *value++;
-  }
-  for (double& mean : result.mean) mean /= static_cast<double>(x.rows());
-
-  PaddedMatrix<Scalar> rows(x.rows(), x.cols());
-  for (Index i = 0; i < x.rows(); ++i) {
-    for (Index j = 0; j < x.cols(); ++j) rows(i, j) = x(i, j) - static_cast<Scalar>(result.mean[to_size(j)]);
-  }
+  PrincipalAxes result{Vector<double>::Zero(x.cols()), Matrix<double>(count, x.cols())};
+  for (const auto row : x.rowwise()) result.mean += row.template cast<double>();
+  result.mean /= static_cast<double>(x.rows());
+  PaddedMatrix<Scalar> rows(x.rowwise() - result.mean.transpose().template cast<Scalar>().eval());
   const Scalar scale = rows.panel().cwiseAbs().maxCoeff();
   if (scale > 0) rows.panel() /= scale;  // fourth powers of the data would overflow
   PaddedMatrix<Scalar> columns;
@@ -36,20 +30,17 @@ PrincipalAxes principal_axes(const Matrix<Scalar>& x, Index count, std::uint64_t
   PaddedMatrix<Scalar> axes(count, x.cols());
   PaddedMatrix<Scalar> scores(count, x.rows());
   Random random(seed);
-  for (Index i = 0; i < count; ++i) {
-    for (Index j = 0; j < x.cols(); ++j) axes(i, j) = static_cast<Scalar>(random.uniform() - 0.5);
-  }
-  std::vector<double> squares(to_size(count));
+  axes.panel() = Matrix<Scalar>::NullaryExpr(count, x.cols(), [&] { return Scalar(random.uniform() - 0.5); });
+  Vector<double> squares(count);
   for (int iteration = 0; iteration < iterations; ++iteration) {
     multiply<Scalar>(axes.panel(), columns.panel(), scores.panel());
     multiply<Scalar>(scores.panel(), rows.panel(), axes.panel());
-    for (Index i = 0; i < count; ++i) squares[to_size(i)] = orthonormalise(axes, 0, i, i == 0 ? 0 : 1e-6 * squares[0]);
+    for (Index i = 0; i < count; ++i) squares[i] = orthonormalise(axes, 0, i, i == 0 ? 0 : 1e-6 * squares[0]);
   }
   for (Index i = 0; i < count; ++i) {
-    const Scalar* axis = &axes(i, 0);
-    const auto [low, high] = std::minmax_element(axis, axis + x.cols());
-    const double deviation = scale * std::sqrt(squares[to_size(i)] / static_cast<double>(x.rows()));
-    for (Index j = 0; j < x.cols(); ++j) result.axes(i, j) = axis[j] * (*high < -*low ? -deviation : deviation);
+    const auto axis = axes.panel().row(i).template cast<double>().eval();
+    const double deviation = scale * std::sqrt(squares[i] / static_cast<double>(x.rows()));
+    result.axes.row(i) = axis * (axis.maxCoeff() < -axis.minCoeff() ? -deviation : deviation);
   }
   return result;
 }

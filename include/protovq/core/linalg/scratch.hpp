@@ -80,22 +80,24 @@ class PaddedMatrix {
     *this = std::move(result);
   }
 
-  bool empty() const { return values_.empty(); }
-  Index rows() const { return rows_; }
-  Index cols() const { return cols_; }
+  [[nodiscard]] bool empty() const { return values_.empty(); }
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index cols() const { return cols_; }
   Panel<Scalar> panel() { return panel_at(values_.data(), rows_, cols_); }
-  ConstPanel<Scalar> panel() const { return panel_at(values_.data(), rows_, cols_); }
+  [[nodiscard]] ConstPanel<Scalar> panel() const { return panel_at(values_.data(), rows_, cols_); }
 
   Scalar& operator()(Index i, Index j) { return row(i)[detail::to_size(j)]; }
   Scalar operator()(Index i, Index j) const { return row(i)[detail::to_size(j)]; }
 
   /// One row with its padding.
   std::span<Scalar> row(Index i) { return flat().subspan(detail::to_size(i) * stride(), stride()); }
-  std::span<const Scalar> row(Index i) const { return flat().subspan(detail::to_size(i) * stride(), stride()); }
+  [[nodiscard]] std::span<const Scalar> row(Index i) const {
+    return flat().subspan(detail::to_size(i) * stride(), stride());
+  }
 
   /// All rows with their padding.
   std::span<Scalar> flat() { return values_; }
-  std::span<const Scalar> flat() const { return values_; }
+  [[nodiscard]] std::span<const Scalar> flat() const { return values_; }
 
  private:
   std::size_t stride() const { return detail::to_size(kernels::padded<Scalar>(cols_)); }

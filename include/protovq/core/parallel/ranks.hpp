@@ -28,15 +28,15 @@ class Ranks {
     detail::require_within("rank", rank, 0, count - 1);
   }
 
-  int rank() const { return rank_; }
-  int count() const { return count_; }
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int count() const { return count_; }
 
   /// Replaces each value by its sum over the ranks.
   [[gnu::noinline]] void sum(std::span<double> values) const {
     if (count_ > 1) all_reduce_(values);
   }
 
-  double sum(double value) const {
+  [[nodiscard]] double sum(double value) const {
     sum(std::span(&value, 1));
     return value;
   }
@@ -50,7 +50,7 @@ class Ranks {
   }
 
   /// Every rank's values, one rank after another.
-  std::vector<double> concatenate(std::span<const double> own) const {
+  [[nodiscard]] std::vector<double> concatenate(std::span<const double> own) const {
     std::size_t before = 0;
     std::size_t total = 0;
     for (int other = 0; const double size : gather(static_cast<double>(own.size()))) {
@@ -76,7 +76,7 @@ class Ranks {
   }
 
   /// Shows each rank's observer the progress; returns whether all want to go on.
-  bool observe(const Observer& observer, const Progress& progress) const {
+  [[nodiscard]] bool observe(const Observer& observer, const Progress& progress) const {
     bool go_on = true;
     together([&] { go_on = observer(progress); });
     return sum(go_on ? 0.0 : 1.0) == 0;

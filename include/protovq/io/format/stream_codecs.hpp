@@ -30,9 +30,18 @@ template <>
 struct Codec<StreamState> : detail::MemberCodec<StreamState, &StreamState::step, &StreamState::memory> {};
 
 template <>
-struct Codec<KohonenOptions> : detail::MemberCodec<KohonenOptions, &KohonenOptions::prototypes, &KohonenOptions::steps,
-                                                   &KohonenOptions::learning_rate, &KohonenOptions::running_mean,
-                                                   &KohonenOptions::seed, &KohonenOptions::threads> {};
+struct Codec<KohonenOptions> {
+  static void write(Writer& out, const KohonenOptions& o) {
+    out.put(o.prototypes, o.steps, o.learning_rate, o.running_mean, o.seed, o.threads, o.move_starved);
+  }
+
+  static KohonenOptions read(Reader& in) {
+    KohonenOptions o;
+    in.fill(o.prototypes, o.steps, o.learning_rate, o.running_mean, o.seed, o.threads);
+    if (in.version() >= 3) in.fill(o.move_starved);
+    return o;
+  }
+};
 
 template <>
 struct Codec<SomOptions> : detail::MemberCodec<SomOptions, &SomOptions::steps, &SomOptions::learning_rate,

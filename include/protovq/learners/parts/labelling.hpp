@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <map>
 #include <numeric>
+#include <ranges>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -39,17 +42,11 @@ class RowGroups {
   std::vector<std::int32_t> rows_;
 };
 
-/// The label with the most weight among some rows, the lowest on a tie. `votes` is all zeros before and after.
-inline Label majority(std::span<const std::int32_t> rows, const Labels& y, const Weights& weights,
-                      std::vector<double>& votes) {
-  for (const Index row : rows) votes[to_size(y[row])] += weights[row];
-  std::size_t best = to_size(y[rows.front()]);
-  for (const Index row : rows) {
-    const std::size_t other = to_size(y[row]);
-    if (votes[other] > votes[best] || (votes[other] == votes[best] && other < best)) best = other;
-  }
-  for (const Index row : rows) votes[to_size(y[row])] = 0;
-  return y.classes()[best];
+/// The label with the most weight among some rows, the lowest on a tie.
+inline Label majority(std::span<const std::int32_t> rows, const Labels& y, const Weights& weights) {
+  std::map<Label, double> votes;
+  for (const Index row : rows) votes[y.value(row)] += weights[row];
+  return std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
 }
 
 }  // namespace detail
@@ -57,25 +54,22 @@ inline Label majority(std::span<const std::int32_t> rows, const Labels& y, const
 /// Gives each prototype of a codebook or map the label that most of its samples have, by weight, and the lowest on a
 /// tie. A prototype that wins no sample takes the label of the nearest one that does.
 template <Real Scalar>
-LabelledCodebook<Scalar> label_by_majority(const Codebook<Scalar>& codebook,
-                                           const std::type_identity_t<Samples<Scalar>>& x, const Labels& y,
-                                           const Weights& weights = {}, int threads = 0) {
+[[nodiscard]] LabelledCodebook<Scalar> label_by_majority(const Codebook<Scalar>& codebook,
+                                                         const std::type_identity_t<Samples<Scalar>>& x,
+                                                         const Labels& y, const Weights& weights = {},
+                                                         int threads = 0) {
   Dataset<Scalar>(x, y, weights).require_labels();
   const std::vector<std::int32_t> winners = codebook.template encode<std::int32_t>(x, threads);
   const detail::RowGroups cells(x.rows(), weights, codebook.size(),
                                 [&](Index row) { return winners[detail::to_size(row)]; });
 
-  std::vector<Label> labels(detail::to_size(codebook.size()));
-  std::vector<double> votes(y.classes().size());
   std::vector<Index> voted;
   std::vector<Index> idle;
   for (Index k = 0; k < codebook.size(); ++k) (cells[k].empty() ? idle : voted).push_back(k);
-  for (const Index k : voted) labels[detail::to_size(k)] = detail::majority(cells[k], y, weights, votes);
-
+  Vector<Label> labels(codebook.size());
+  for (const Index k : voted) labels[k] = detail::majority(cells[k], y, weights);
   const std::vector<Index> nearest = Codebook<Scalar>(codebook.decode(voted)).assign(codebook.decode(idle), threads);
-  for (std::size_t i = 0; i < idle.size(); ++i) {
-    labels[detail::to_size(idle[i])] = labels[detail::to_size(voted[detail::to_size(nearest[i])])];
-  }
+  for (const auto [k, place] : std::views::zip(idle, nearest)) labels[k] = labels[voted[detail::to_size(place)]];
   return {codebook.prototypes(), labels};
 }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -46,10 +48,11 @@ template <Real Scalar>
 LabelledCodebook<Scalar> lvq_start(const Dataset<Scalar>& data, Index wanted, std::uint64_t seed, int threads) {
   const Labels& y = data.labels();
   const RowGroups classes(data.rows(), data.weights(), y.class_count(), [&](Index row) { return y[row]; });
-  std::vector<Scalar> values;
+  const std::vector<Index> counts = prototypes_by_class(classes, wanted);
+  Matrix<Scalar> means(std::reduce(counts.begin(), counts.end()), data.cols());
   std::vector<Label> labels;
-  for (Index c = -1; const Index count : prototypes_by_class(classes, wanted)) {
-    const std::span<const std::int32_t> members = classes[++c];
+  for (const auto [c, count] : std::views::enumerate(counts)) {
+    const std::span<const std::int32_t> members = classes[c];
     if (count == 0) continue;
     const std::uint64_t key = mix(seed, static_cast<std::uint64_t>(c));
     const Permutation shuffle(std::ssize(members), key);
@@ -62,12 +65,10 @@ LabelledCodebook<Scalar> lvq_start(const Dataset<Scalar>& data, Index wanted, st
     Matrix<Scalar> x = data.fetch(rows);
     if (check_values<Scalar>(x) < smallest_range<Scalar>) x.setZero();  // it is zero on the scale of the other classes
     const Lloyd<Scalar> lloyd({.prototypes = count, .max_iterations = 10, .seed = key, .threads = threads});
-    const Matrix<Scalar> means = lloyd.fit(x, {.weights = weights}).model.prototypes();
-    values.insert(values.end(), means.data(), means.data() + means.size());
+    means.middleRows(std::ssize(labels), count) = lloyd.fit(x, {.weights = weights}).model.prototypes();
     labels.insert(labels.end(), to_size(count), y.classes()[to_size(c)]);
   }
-  return put_to_vote(Samples<Scalar>(values.data(), std::ssize(labels), data.cols(), data.cols(), 1), labels, data,
-                     threads);
+  return put_to_vote<Scalar>(means, labels, data, threads);
 }
 
 }  // namespace protovq::detail

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <numbers>
-#include <numeric>
+#include <ranges>
 #include <vector>
 
 #include <protovq/core/linalg/principal_axes.hpp>
 #include <protovq/learners/parts/initialisers.hpp>
+#include <protovq/learners/parts/strays.hpp>
 #include <protovq/models/map.hpp>
-#include <protovq/search/index/prototype_groups.hpp>
 
 namespace protovq {
 
@@ -21,71 +21,51 @@ enum class MapStart {
   random_samples,
 };
 
-namespace detail {
-
-/// One direction of a map's coordinates.
-struct MapSide {
-  Index coordinate;
-  double middle;
-  double half_length;
-};
-
-/// The sides that have any length, longest first; of equal sides, rows come before columns.
-inline std::vector<MapSide> sides_of(const Matrix<double>& coordinates) {
-  std::vector<MapSide> sides;
-  for (const Index j : {1, 0, 2}) {
-    if (j >= coordinates.cols()) continue;
-    const auto [low, high] = extent(coordinates, all_ids(coordinates.rows()), j);
-    const MapSide side{j, std::midpoint(low, high), (high - low) / 2};
-    const auto shorter =
-        std::ranges::find_if(sides, [&](const MapSide& s) { return s.half_length < side.half_length; });
-    if (side.half_length > 0) sides.insert(shorter, side);
-  }
-  return sides;
-}
-
-}  // namespace detail
-
 /// The map laid flat through the data's mean, along its principal components, over ±√3 standard deviations: the range
 /// of uniform data. The components are those of about a thousand rows.
 template <Real Scalar>
-Map<Scalar> pca_start(const Topology& topology, const Dataset<Scalar>& data, std::uint64_t seed = 0) {
+[[nodiscard]] Map<Scalar> pca_start(const Topology& topology, const Dataset<Scalar>& data, std::uint64_t seed = 0) {
   const Matrix<double>& coordinates = topology.coordinates();
   detail::require(coordinates.cols() > 0, "start is principal_components but the topology has no coordinates");
-  const std::vector<detail::MapSide> sides = detail::sides_of(coordinates);
-  Index count = std::clamp<Index>((1 << 20) / data.cols(), 32, 1024);
-  if (data.rows() < count) count -= count % data.rows();  // each row equally often
+  const Vector<double> low = coordinates.colwise().minCoeff();
+  const Vector<double> length = coordinates.colwise().maxCoeff().transpose() - low;
+  std::vector<Index> sides;  // those that have any length, longest first; of equal sides, rows come before columns
+  for (const Index j : {1, 0, 2}) {
+    if (j >= length.size() || length[j] == 0) continue;
+    sides.insert(std::ranges::find_if(sides, [&](Index side) { return length[side] < length[j]; }), j);
+  }
   auto [mean, axes] =
-      detail::principal_axes(detail::stratified_rows(data, count, seed), std::max<Index>(1, std::ssize(sides)), seed);
+      detail::principal_axes(detail::typical_rows(data, seed), std::max<Index>(1, std::ssize(sides)), seed);
 
-  // A side for which the data has no direction left runs between the units of the side before, so no two are equal.
-  for (Index i = 1; i < axes.rows(); ++i) {
-    const double share = 1 / (2 + 2 * sides[detail::to_size(i - 1)].half_length);
-    if (axes.row(i).isZero(0)) axes.row(i) = axes.row(i - 1) * share;
+  Matrix<double> w = mean.transpose().replicate(topology.size(), 1);
+  for (const auto [i, side] : std::views::enumerate(sides)) {
+    // A side for which the data has no direction left runs between the units of the side before, so no two are equal.
+    if (i > 0 && axes.row(i).isZero(0)) axes.row(i) = axes.row(i - 1) / (2 + length[sides[detail::to_size(i - 1)]]);
+    const Vector<double> place = 2 * (coordinates.col(side).array() - low[side]) / length[side] - 1;
+    w += std::numbers::sqrt3 * place.lazyProduct(axes.row(i));
   }
-  Matrix<Scalar> prototypes(topology.size(), data.cols());
-  for (Index unit = 0; unit < topology.size(); ++unit) {
-    std::vector<double> w = mean;
-    for (Index i = 0; const auto& [coordinate, middle, half_length] : sides) {
-      const double place = std::numbers::sqrt3 * (coordinates(unit, coordinate) - middle) / half_length;
-      for (Index j = 0; double& value : w) value += place * axes(i, j++);
-      ++i;
-    }
-    for (Index j = 0; const double value : w) {
-      prototypes(unit, j++) = std::clamp(static_cast<Scalar>(value), -largest_value<Scalar>, largest_value<Scalar>);
-    }
-  }
-  return {topology, prototypes};
+  return {topology, w.cwiseMax(-largest_value<Scalar>).cwiseMin(largest_value<Scalar>)};
 }
 
 namespace detail {
 
+/// Whether a map starts along the principal components.
+inline bool starts_flat(const Topology& topology, MapStart start) {
+  if (start != MapStart::automatic) return start == MapStart::principal_components;
+  return topology.coordinates().cols() > 0 && !(topology.lattice() && topology.lattice()->wraps);
+}
+
+/// Rejects a start that is not one prototype for each unit, or that overrules the option `start`.
+inline void check_start(const Topology& topology, Index prototypes, MapStart option = MapStart::automatic) {
+  require(option == MapStart::automatic, "the option start is set, but a start is given");
+  require(prototypes == topology.size(), "the start has ", prototypes, " prototypes but the topology has ",
+          topology.size(), " units");
+}
+
 template <Real Scalar>
 Map<Scalar> start_map(const Topology& topology, const Dataset<Scalar>& data, MapStart start, std::uint64_t seed) {
-  const bool flat = topology.coordinates().cols() > 0 && !(topology.lattice() && topology.lattice()->wraps);
-  const bool by_components = start == MapStart::principal_components || (start == MapStart::automatic && flat);
-  Map<Scalar> map = by_components ? pca_start(topology, data, seed)
-                                  : Map<Scalar>(topology, random_samples(data, topology.size(), seed));
+  Map<Scalar> map = starts_flat(topology, start) ? pca_start(topology, data, seed)
+                                                 : Map<Scalar>(topology, random_samples(data, topology.size(), seed));
   // If nearly all rows are equal, a draw may hold no other, and a batch map never parts prototypes that are all equal.
   const Scalar* w = map.prototypes().data();
   if (!std::equal(w + data.cols(), w + map.prototypes().size(), w) || data.rows() < map.size()) return map;

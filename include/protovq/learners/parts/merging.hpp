@@ -10,6 +10,10 @@
 
 namespace protovq::detail {
 
+inline double merging_cost(double squared_distance, double weight, double other) {
+  return weight == 0 ? 0 : squared_distance * weight * (other / (weight + other));
+}
+
 /// Joins the two cells that cost least to join until `count` are left, and returns their means.
 template <Real Scalar>
 Matrix<Scalar> merged_means(Matrix<Scalar> means, std::vector<double> weights, Index count) {
@@ -19,8 +23,7 @@ Matrix<Scalar> merged_means(Matrix<Scalar> means, std::vector<double> weights, I
     const double weight = weights[to_size(cell)];
     Ranked cheapest{std::numeric_limits<double>::max(), cell};
     for (std::size_t i = 0; i < left.size(); ++i) {
-      const double other = weights[to_size(left[i])];
-      const double cost = weight == 0 ? 0 : distances[i] * weight * (other / (weight + other));
+      const double cost = merging_cost(distances[i], weight, weights[to_size(left[i])]);
       if (cost < cheapest.first && left[i] != cell) cheapest = {cost, left[i]};
     }
     return cheapest;
@@ -41,14 +44,10 @@ Matrix<Scalar> merged_means(Matrix<Scalar> means, std::vector<double> weights, I
     const Id gone = std::max(cell, static_cast<Id>(partner));
     const double weight = weights[to_size(gone)];
     const double share = weight == 0 ? 0 : weight / (weights[to_size(kept)] += weight);
-    for (Index j = 0; j < means.cols(); ++j) {
-      means(kept, j) = static_cast<Scalar>(means(kept, j) + share * (double{means(gone, j)} - means(kept, j)));
-    }
+    means.row(kept) += static_cast<Scalar>(share) * (means.row(gone) - means.row(kept));
     std::erase(left, gone);
   }
-  Matrix<Scalar> result(count, means.cols());
-  for (Index row = 0; const Id cell : left) std::copy_n(&means(cell, 0), means.cols(), &result(row++, 0));
-  return result;
+  return means(left, Eigen::indexing::all);
 }
 
 }  // namespace protovq::detail

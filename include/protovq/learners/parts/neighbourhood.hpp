@@ -46,6 +46,14 @@ class NeighbourhoodFunction {
     return range;
   }
 
+  /// Sets `rates` to 1/d⁴, with which a unit is interpolated between the others (Shepard's method).
+  UnitRange write_for_gap(const Topology& topology, Index unit, Scalar* rates) {
+    const Index units = topology.size();
+    const Eigen::Map<const Eigen::ArrayX<Scalar>> squared(distances_.from(topology, unit, double(units)), units);
+    Eigen::ArrayX<Scalar>::Map(rates, units) = squared.max(Scalar(1e-15)).inverse().square();
+    return {0, units};
+  }
+
  private:
   bool gaussian_;
   UnitDistances<Scalar> distances_;
@@ -73,14 +81,10 @@ Phases radius_phases(const Topology& topology, const Options& options, double co
   const auto [spacing, diameter] = map_scale(topology, options.distance);
   const double middle = std::min(2 * spacing, diameter / 2);
   if (middle == 0) return Phases::single(Schedule::constant(0));
-  const double last = std::min(middle, spacing * (options.neighbourhood == Neighbourhood::gaussian ? 0.4 : 0.7));
+  // A Gaussian of 0.7 halves the topographic error that 0.4 leaves, but would blur the few units of a small map.
+  const double least = options.neighbourhood == Neighbourhood::gaussian ? 0.4 : 0.7;
+  const double last = std::min(middle, std::clamp(diameter / 20, least * spacing, 0.7 * spacing));
   return {Schedule::linear(diameter / 2, middle), Schedule::geometric(middle, last), coarse_share};
-}
-
-/// Rejects a start that is not one prototype for each unit.
-inline void check_units(const Topology& topology, Index prototypes) {
-  require(prototypes == topology.size(), "the start has ", prototypes, " prototypes but the topology has ",
-          topology.size(), " units");
 }
 
 }  // namespace detail

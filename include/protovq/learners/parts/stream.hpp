@@ -33,6 +33,7 @@ struct OnlineStep {
   const Scalar* x;
   Label label;
   double weight;
+  Index number;     ///< counted from 0
   double fraction;  ///< of the planned steps that are done
 
   /// A learning rate for this sample's weight. No step overshoots the sample.
@@ -44,6 +45,11 @@ template <class Options>
 void check_online_options(const Options& options) {
   require_within("steps", static_cast<double>(options.steps), 0, 1e15);
   require_within("threads", options.threads, 0, Workers::most_threads);
+}
+
+/// Rejects a `prototypes` that was set, and that a given start would overrule.
+inline void check_start_size(Index prototypes, Index by_default, Index start) {
+  require(prototypes == by_default || prototypes == start, "prototypes is ", prototypes, " but the start has ", start);
 }
 
 }  // namespace detail
@@ -91,18 +97,18 @@ class Stream {
                     "state.memory has a value that this learner cannot have produced");
   }
 
-  const Learner& learner() const { return learner_; }
+  [[nodiscard]] const Learner& learner() const { return learner_; }
   /// What resuming needs besides the learner and the model.
-  StreamState state() const { return {step_, rule_.memory}; }
+  [[nodiscard]] StreamState state() const { return {step_, rule_.memory}; }
 
   /// A copy of the model as it stands.
-  Model model() const { return rule_.model(learner_, prototypes_.matrix()); }
+  [[nodiscard]] Model model() const { return rule_.model(learner_, prototypes_.matrix()); }
 
   /// The steps that are done.
-  Index step() const { return step_; }
+  [[nodiscard]] Index step() const { return step_; }
 
   /// The steps of the plan: the option `steps`, or by default 500 for each prototype and at least 100,000.
-  Index steps() const {
+  [[nodiscard]] Index steps() const {
     const Index given = learner_.options().steps;
     return given > 0 ? given : std::max<Index>(500 * prototypes_.count(), 100'000);
   }
@@ -227,8 +233,8 @@ class Stream {
 
   double take_step(const Scalar* x, const Scalar* following, Label label, double weight) {
     const detail::Winner<Scalar> winner = prototypes_.nearest(x, following);
-    const double fraction = static_cast<double>(step_++) / static_cast<double>(steps());
-    rule_.apply(learner_, prototypes_, winner, {x, label, weight, fraction});
+    const double fraction = static_cast<double>(step_) / static_cast<double>(steps());
+    rule_.apply(learner_, prototypes_, winner, {x, label, weight, step_++, fraction});
     return winner.distance;
   }
 

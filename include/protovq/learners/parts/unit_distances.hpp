@@ -42,9 +42,7 @@ class GraphWalk {
 
 /// The squared distance between two rows of coordinates.
 inline double squared_gap(const Matrix<double>& coordinates, Index a, Index b) {
-  double sum = 0;
-  for (Index j = 0; j < coordinates.cols(); ++j) sum += std::pow(coordinates(a, j) - coordinates(b, j), 2);
-  return sum;
+  return (coordinates.row(a) - coordinates.row(b)).squaredNorm();
 }
 
 /// The size of a map in one kind of distance.
