@@ -8,6 +8,7 @@
 #include <protovq/io/svg.hpp>
 
 #include "support/catch.hpp"
+#include "support/rows.hpp"
 
 namespace svg_test {
 
@@ -100,6 +101,46 @@ TEST_CASE("a map's pictures show its own measures") {
   CHECK_THAT(svg::u_matrix(map).str(), contains(">1.4</text>"));
   CHECK_THAT(svg::hits(map, diagonal(0.9, 1)).str(), contains(">2</text>") && !contains(">0.5</text>"));
   CHECK_THAT(svg::component_planes(map, {"left", "right"}).str(), contains(">left<") && contains(">right<"));
+}
+
+TEST_CASE("one stray value does not take over a colour scale, and the bar says how far it lies") {
+  Eigen::VectorXd values = Eigen::VectorXd::LinSpaced(30, 0, 1);
+  values[4] = 99999;
+  CHECK_THAT(svg::cells(vq::Topology::grid(5, 6), values).str(), contains(">0.8<") && contains(">to 99999<"));
+  CHECK_THAT(svg::u_matrix(vq::Map<double>(vq::Topology::grid(5, 6), values)).str(), contains(">0.12<"));
+}
+
+TEST_CASE("labels that would overprint become dots with a legend") {
+  const std::vector<std::string> labels{"a long name", "another name", "a long name", ""};
+  const auto document = [&](double cell_width) {
+    return svg::cells(vq::Topology::chain(4), std::vector{1, 2, 3, 4}, {.labels = labels, .cell_width = cell_width})
+        .str();
+  };
+  CHECK(occurrences(document(100), ">a long name<") == 2);
+  CHECK(occurrences(document(20), ">a long name<") == 1);
+  CHECK(occurrences(document(20), "a5 5") == 2 * 3);
+}
+
+TEST_CASE("regions have borders, numbers and a legend") {
+  const std::vector<vq::Index> regions{0, 0, 1};
+  const std::string document =
+      svg::categories(vq::Topology::ring(3), regions, {"region 7", "<i> 8"}, {.cell_width = 20, .regions = regions})
+          .str();
+  CHECK(occurrences(document, R"(d="M72 12L72 32")") == 2);  // the line and its rim; none round the back of the ring
+  CHECK_THAT(document, contains(">7<") && contains(">region 7<") && contains(">&lt;i&gt; 8<"));
+  CHECK_THROWS_WITH(svg::categories(vq::Topology::ring(3), regions, {"one"}), contains("1 names"));
+}
+
+TEST_CASE("a picture of groups names its axes and groups, and keeps its scale beside a stray cell") {
+  vq::Matrix<double> x = test::uniform_rows(200, 3, 1);
+  std::vector<int> groups(200, 4);
+  std::fill_n(groups.begin(), 50, 9);
+  x.col(1).head(50).array() += 5;
+  x(70, 1) = 1e9;
+  CHECK_THAT(svg::groups(x, groups, {.feature_names = {"a", "income", "c"}}).str(),
+             contains(">income<") && contains(">9 (50 rows)<") && contains(">4 (150 rows)<") && contains(">5<"));
+  CHECK_THAT(svg::scores({{.clusters = 2, .silhouette = 0.1}, {.clusters = 3, .silhouette = 0.5}}, 3).str(),
+             contains(">chosen: 3<"));
 }
 
 TEST_CASE("pictures reject what they cannot draw") {

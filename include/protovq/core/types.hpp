@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include <Eigen/Core>
 
@@ -25,6 +26,10 @@ template <class T>
 concept DenseExpression = std::is_arithmetic_v<typename T::Scalar> && requires(const T& x) {
   { x.derived() } -> std::convertible_to<const Eigen::DenseBase<std::remove_cvref_t<decltype(x.derived())>>&>;
 };
+
+/// What a function computes in when it is given such a matrix.
+template <DenseExpression T>
+using RealOf = std::conditional_t<std::same_as<typename T::Scalar, float>, float, double>;
 
 // DontAlign makes the allocation the same whatever -march a source file has, so models may cross between files.
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <sstream>
 #include <string>
 #include <vector>
 
 #include <protovq/core/errors.hpp>
+#include <protovq/core/ranked.hpp>
 
 namespace protovq {
 namespace svg {
@@ -16,11 +18,11 @@ struct Range {
   double low = std::numeric_limits<double>::max();
   double high = std::numeric_limits<double>::lowest();
 
-  bool empty() const { return low > high; }
-  double length() const { return high - low; }
-  double at(double fraction) const { return low + fraction * length(); }
-  double fraction_of(double value) const { return (value - low) / length(); }
-  bool contains(double value) const { return value >= low && value <= high; }
+  [[nodiscard]] bool empty() const { return low > high; }
+  [[nodiscard]] double length() const { return high - low; }
+  [[nodiscard]] double at(double fraction) const { return low + fraction * length(); }
+  [[nodiscard]] double fraction_of(double value) const { return (value - low) / length(); }
+  [[nodiscard]] bool contains(double value) const { return value >= low && value <= high; }
 
   void include(double value) {
     low = std::min(low, value);
@@ -28,7 +30,7 @@ struct Range {
   }
 
   /// The range with the same middle and `factor` times the length.
-  Range scaled(double factor) const { return {at(0.5 - factor / 2), at(0.5 + factor / 2)}; }
+  [[nodiscard]] Range scaled(double factor) const { return {at(0.5 - factor / 2), at(0.5 + factor / 2)}; }
 };
 
 }  // namespace svg
@@ -44,6 +46,30 @@ inline svg::Range divisible(svg::Range range) {
   if (magnitude < 1e-150) return {-1, 1};
   if (range.length() < 1e-10 * magnitude) return {range.low - magnitude / 10, range.high + magnitude / 10};
   return range;
+}
+
+/// The range of the finite values, without outliers. Those lie beyond the middle ones, which leave out `tail` at each
+/// end, by over `reach` times the length of their range.
+inline svg::Range usual_range(std::vector<double> values, double tail, double reach) {
+  std::erase_if(values, [](const double& value) { return !is_finite(value); });
+  if (values.empty()) return {};
+  const svg::Range middle{quantile(std::span(values), tail), quantile(std::span(values), 1 - tail)};
+  const svg::Range fence = middle.scaled(1 + 2 * reach);
+  svg::Range range;
+  for (const double value : values) {
+    if (values.size() < 10 || middle.length() == 0 || fence.contains(value)) range.include(value);
+  }
+  return range;
+}
+
+/// A number to that many digits, or whole if it has up to nine, with a true minus sign (U+2212).
+inline std::string number_text(double value, int digits) {
+  const double size = std::abs(value);
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  text.precision(size >= 1e3 && size < 1e9 ? std::max(digits, 1 + static_cast<int>(std::log10(size))) : digits);
+  text << (value < 0 ? "\xe2\x88\x92" : "") << size;
+  return text.str();
 }
 
 struct Tick {
@@ -64,9 +90,7 @@ inline std::vector<Tick> ticks(svg::Range range, double most, double least_step 
   const long long last = std::llround(std::floor(range.high / step + 1e-6));
   for (long long i = std::llround(std::ceil(range.low / step - 1e-6)); i <= last; ++i) {
     const double value = static_cast<double>(i) * step;
-    const auto precise = +[](std::ios_base& out) -> std::ios_base& { return out.precision(12), out; };
-    result.push_back(
-        {range.fraction_of(value), join(i < 0 ? "\xe2\x88\x92" : "", precise, std::abs(value))});  // U+2212
+    result.push_back({range.fraction_of(value), number_text(value, 12)});
   }
   return result;
 }

@@ -55,6 +55,16 @@ class CellLayout {
     return svg::Path().polygon(corners);
   }
 
+  /// Adds the side that two cells share, if they do, or for discs a stroke across the edge between them.
+  void add_border(svg::Path& path, svg::Point a, svg::Point b) const {
+    const double gap = std::hypot(b.x - a.x, b.y - a.y);
+    if (gap == 0 || (tiled_ && gap > 1.01 * cell_)) return;
+    const double reach = cell_ * (hexagonal_ ? std::numbers::inv_sqrt3 : 1) / 2 / gap;
+    const svg::Point middle{(a.x + b.x) / 2, (a.y + b.y) / 2};
+    const svg::Point across{reach * (a.y - b.y), reach * (b.x - a.x)};
+    path.segment({middle.x - across.x, middle.y - across.y}, {middle.x + across.x, middle.y + across.y});
+  }
+
  private:
   static std::array<svg::Range, 2> extent(const std::vector<svg::Point>& points) {
     std::array<svg::Range, 2> ranges;

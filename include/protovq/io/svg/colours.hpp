@@ -32,13 +32,12 @@ inline Colour blend(Colour from, Colour to, double fraction) {
 }
 
 /// The colour of the class or series with this index. The first seven are Okabe and Ito's, which readers with a colour
-/// deficiency can tell apart; later ones are darker and lighter shades of them.
+/// deficiency can tell apart; later ones are darker and lighter shades of them, and after 35 they repeat.
 inline Colour palette(Index index) {
   constexpr std::array<Colour, 7> hues{
       {{0x0072b2}, {0xe69f00}, {0x009e73}, {0xd55e00}, {0xcc79a7}, {0x56b4e9}, {0xf0e442}}};
-  const Index round = index / std::ssize(hues);
-  const Index steps = (round + 1) / 2;
-  const double shade = 1 - std::pow(0.55, static_cast<double>(steps));
+  const Index round = index / std::ssize(hues) % 5;
+  const double shade = round == 0 ? 0 : round <= 2 ? 0.45 : 0.68;
   return blend(hues[detail::to_size(index) % hues.size()], round % 2 == 1 ? black : white, shade);
 }
 

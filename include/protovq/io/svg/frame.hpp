@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <protovq/io/svg/axis.hpp>
@@ -15,7 +17,7 @@ struct PlotOptions {
   std::string title = {};
   std::string x_label = {};
   std::string y_label = {};
-  std::vector<std::string> class_names = {};  ///< For the legend, in the ascending order of the labels.
+  std::vector<std::string> class_names = {};  ///< For the legend, by ascending label; by default the labels.
   Range x_range = {};                         ///< By default that of the data, with a margin.
   Range y_range = {};
   double width = 360;  ///< Of the area inside the axes, in pixels.
@@ -46,13 +48,53 @@ struct LegendEntry {
   svg::Style style;  ///< With a fill it is shown as a dot, without as a line.
 };
 
+/// More colours than this cannot be told apart.
+inline constexpr Index most_legend_entries = 35;
+
+/// `names[group]`, or without names the number.
+inline std::string group_name(const std::vector<std::string>& names, Label group) {
+  if (names.empty()) return std::to_string(group);
+  require(group >= 0 && group < std::ssize(names), "there are ", names.size(), " names but one is needed for ", group);
+  return names[to_size(group)];
+}
+
+/// A white disc at each place, with the first number in its name or else the first letter. One that would cover an
+/// earlier one is left out, and all are if two would read the same.
+inline void draw_badges(svg::Picture& picture, const std::vector<svg::Point>& places,
+                        const std::vector<std::string>& names) {
+  constexpr std::string_view digits = "0123456789";
+  std::vector<std::string_view> texts;
+  for (const std::string_view name : names) {
+    const std::string_view rest = name.substr(std::min(name.find_first_of(digits), name.size()));
+    const std::string_view letter = name.empty() ? name : name.substr(0, xml_character_length(name));
+    const std::string_view text = rest.empty() ? letter : rest.substr(0, rest.find_first_not_of(digits));
+    if (text.size() > 3 || std::ranges::contains(texts, text)) return;
+    texts.push_back(text);
+  }
+  std::vector<svg::Point> taken;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const svg::Point at = places[i];
+    if (std::ranges::any_of(taken, [&](svg::Point p) { return std::hypot(p.x - at.x, p.y - at.y) < 15; })) continue;
+    taken.push_back(at);
+    picture.draw(svg::Path().circle(at, 9), {svg::white, svg::black});
+    picture.text(at, texts[i], {.size = tick_font.size, .bold = true});
+  }
+}
+
 /// The entries in as many rows as `width` needs.
 inline svg::Picture legend(const std::vector<LegendEntry>& entries, double width) {
   constexpr double row_height = 18;
   std::vector<svg::Point> places;
   svg::Point next{0, row_height / 2};
+  const auto length_of = [](const LegendEntry& entry) { return 32 + tick_font.size * text_width(entry.name); };
+  double total = 0;
+  double longest = 0;
   for (const LegendEntry& entry : entries) {
-    const double length = 32 + tick_font.size * text_width(entry.name);
+    total += length_of(entry);
+    longest = std::max(longest, length_of(entry));
+  }
+  for (const LegendEntry& entry : entries) {
+    const double length = total > width + 12 ? longest : length_of(entry);  // several rows form columns
     if (next.x > 0 && next.x + length > width + 12) next = {0, next.y + row_height};
     places.push_back(next);
     next.x += length;

@@ -18,7 +18,7 @@ struct ImageOptions {
 };
 
 /// Each row as a grey image, white at its lowest value and black at its highest.
-inline Picture images(const Samples<double>& rows, const ImageOptions& options = {}) {
+[[nodiscard]] inline Picture images(const Samples<double>& rows, const ImageOptions& options = {}) {
   detail::check_values(rows, "rows");
   const Index width = options.width != 0 ? options.width : std::lround(std::sqrt(static_cast<double>(rows.cols())));
   detail::require(width > 0 && rows.cols() % width == 0, "rows of ", rows.cols(), " values are no images of width ",

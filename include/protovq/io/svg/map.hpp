@@ -1,109 +1,25 @@
-// Pictures of a map with one value for each unit.
+// Pictures of a map with one value or category for each unit.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
-#include <protovq/core/data/weights.hpp>
-#include <protovq/io/svg/cells.hpp>
-#include <protovq/io/svg/frame.hpp>
+#include <protovq/core/data/labels.hpp>
+#include <protovq/io/svg/colour_bar.hpp>
+#include <protovq/io/svg/map_canvas.hpp>
 #include <protovq/models/map.hpp>
 
 namespace protovq {
-namespace svg {
-
-struct MapOptions {
-  std::string title = {};
-  std::string value_label = {};          ///< Beside the colour bar.
-  std::vector<std::string> labels = {};  ///< None, or one for each unit; '\n' starts a new line.
-  Shades shades = Shades::viridis;
-  Range range = {};       ///< Of the colour bar; by default that of the values.
-  double cell_width = 0;  ///< In pixels; by default chosen from the map's size.
-  double font_size = 11;  ///< Of the units' labels.
-};
-
-}  // namespace svg
-
 namespace detail {
 
-inline svg::Picture colour_bar(const svg::MapOptions& options, double height, bool whole_numbers) {
-  constexpr double width = 12;
-  constexpr double margin = 8;
-  constexpr int bands = 64;
-  const std::vector<Tick> marks = ticks(options.range, height / 35, whole_numbers ? 1 : 0);
-  const double text_end = width + 8 + widest_label(marks);
-  svg::Picture bar(text_end + (options.value_label.empty() ? 8 : 28), height + 2 * margin);
-  for (int band = 0; band < bands; ++band) {
-    const double top = height * band / bands;  // each band reaches the bottom, which leaves no seams
-    bar.draw(svg::Path().rectangle({1, margin + top}, width, height - top),
-             {.fill = shade(options.shades, 1 - band / (bands - 1.0))});
-  }
-  svg::Path rules;
-  rules.rectangle({1, margin}, width, height);
-  for (const Tick& mark : marks) {
-    const double y = margin + height * (1 - mark.fraction);
-    rules.segment({width + 1, y}, {width + 5, y});
-    bar.text({width + 8, y}, mark.label, {.size = tick_font.size, .anchor = svg::Anchor::start});
-  }
-  bar.draw(rules, rule);
-  bar.text({text_end + 12, margin + height / 2}, options.value_label, {.upwards = true});
-  return bar;
-}
-
-/// Numbers the rows and columns of a lattice, or joins the units of any other graph.
-inline void draw_structure(svg::Picture& picture, const Topology& topology, const CellLayout& layout,
-                           svg::Point origin) {
-  if (!topology.lattice()) {
-    svg::Path edges;
-    for (const auto& [from, to] : topology.edges())
-      edges.segment(layout.centre(from, origin), layout.centre(to, origin));
-    picture.draw(edges, {.stroke = svg::grey});
-    return;
-  }
-  const Lattice& lattice = *topology.lattice();
-  Index step = 1;
-  for (int i = 0; static_cast<double>(step) * layout.cell() < 24; ++i) step = i % 3 == 1 ? step * 5 / 2 : step * 2;
-  for (Index row = 0; row < lattice.rows; row += step) {
-    picture.text({origin.x - 5, layout.centre(lattice.unit(row, 0), origin).y}, std::to_string(row),
-                 {.size = tick_font.size, .anchor = svg::Anchor::end});
-  }
-  for (Index layer = 0; layer < lattice.layers; ++layer) {
-    for (Index column = 0; column < lattice.columns; column += step) {
-      const double x = layout.centre(lattice.unit(lattice.rows - 1, column, layer), origin).x;
-      picture.text({x, origin.y + layout.size().y + 11}, std::to_string(column), tick_font);
-    }
-  }
-}
-
-/// Centres the lines on a unit, except that none may stick out of the map, which has this `size` and `origin`.
-inline void draw_label(svg::Picture& picture, svg::Point centre, std::string_view lines, const svg::Font& font,
-                       svg::Point origin, svg::Point size) {
-  const auto inside = [](double middle, double length, double start, double room) {
-    return length < room ? std::clamp(middle, start + length / 2, start + room - length / 2) : middle;
-  };
-  const double pitch = 1.1 * font.size;
-  const double height = pitch * static_cast<double>(1 + std::count(lines.begin(), lines.end(), '\n'));
-  double y = inside(centre.y, height, origin.y, size.y) - (height - pitch) / 2;
-  while (!lines.empty()) {
-    const std::string_view line = lines.substr(0, lines.find('\n'));
-    picture.text({inside(centre.x, font.size * (text_width(line) + 1), origin.x, size.x), y}, line, font);
-    lines.remove_prefix(std::min(line.size() + 1, lines.size()));
-    y += pitch;
-  }
-}
-
-inline svg::Picture draw_map(const Topology& topology, const std::vector<double>& values, svg::MapOptions options) {
-  const std::size_t units = to_size(topology.size());
-  require(values.size() == units, "there are ", values.size(), " values but ", units, " units");
-  require(options.labels.empty() || options.labels.size() == units, "there are ", options.labels.size(), " labels but ",
-          units, " units");
-  require(options.cell_width == 0 || options.cell_width >= 1, "cell_width is ", options.cell_width,
-          " but must be at least 1");
-  require_within("font_size", options.font_size, 1, 1000);
+inline svg::Picture draw_values(const Topology& topology, const std::vector<double>& values,
+                                const svg::MapOptions& options) {
+  const MapCanvas canvas(topology, options);
+  canvas.check_count(values.size(), "values");
   svg::Range seen;
   bool whole_numbers = true;
   for (const double& value : values) {
@@ -111,31 +27,14 @@ inline svg::Picture draw_map(const Topology& topology, const std::vector<double>
     seen.include(value);
     whole_numbers = whole_numbers && value == std::floor(value);
   }
-  options.range = divisible(options.range.empty() ? seen : options.range);
-
-  const CellLayout layout(topology, options.cell_width);
-  const svg::Point origin{32, options.title.empty() ? 12 : title_height};
-  const double bar_height = std::clamp(layout.size().y, 120.0, 400.0);
-  const svg::Picture bar = colour_bar(options, bar_height, whole_numbers && options.range.length() >= 1);
-  const double bar_left = origin.x + layout.size().x + 14;
-  svg::Picture picture(bar_left + bar.width(), origin.y + std::max(layout.size().y, bar_height) + 26);
-  picture.text({origin.x + layout.size().x / 2, title_height / 2}, options.title, title_font);
-  picture.place(bar, {bar_left, origin.y + (bar_height - bar.height()) / 2});
-  draw_structure(picture, topology, layout, origin);
-
-  const auto colour = [&](std::size_t unit) {
-    if (!is_finite(values[unit])) return svg::white;
-    return shade(options.shades, std::clamp(options.range.fraction_of(values[unit]), 0.0, 1.0));
-  };
-  for (std::size_t unit = 0; unit < units; ++unit) {
-    picture.draw(layout.outline(layout.centre(static_cast<Index>(unit), origin)),
-                 {.fill = colour(unit), .stroke = blend(colour(unit), svg::grey, 0.5), .stroke_width = 0.5});
+  const svg::Range range = divisible(options.range.empty() ? usual_range(values, 0.07, 1.5) : options.range);
+  std::vector<svg::Colour> colours;
+  for (const double& value : values) {
+    colours.push_back(is_finite(value) ? shade(options.shades, std::clamp(range.fraction_of(value), 0.0, 1.0))
+                                       : svg::white);
   }
-  for (std::size_t unit = 0; unit < options.labels.size(); ++unit) {
-    draw_label(picture, layout.centre(static_cast<Index>(unit), origin), options.labels[unit],
-               {.size = options.font_size, .colour = readable_on(colour(unit))}, origin, layout.size());
-  }
-  return picture;
+  return canvas.picture(colours, colour_bar(options.shades, range, seen, options.value_label, canvas.bar_height(),
+                                            whole_numbers && range.length() >= 1));
 }
 
 }  // namespace detail
@@ -144,30 +43,69 @@ namespace svg {
 
 /// A map's cells, coloured by one value for each unit, with a colour bar. A cell whose value is NaN stays white.
 template <detail::NumberList Values>
-Picture cells(const Topology& topology, const Values& values, MapOptions options = {}) {
+[[nodiscard]] Picture cells(const Topology& topology, const Values& values, const MapOptions& options = {}) {
   std::vector<double> numbers;
   detail::for_each_number("values", values, [&](auto value) { numbers.push_back(static_cast<double>(value)); });
-  return detail::draw_map(topology, numbers, std::move(options));
+  return detail::draw_values(topology, numbers, options);
+}
+
+/// A map's cells, coloured by a class, level or region for each unit, with a legend. `names[j]` is the name of category
+/// j; without names its number is. A cell whose category is negative stays white.
+[[nodiscard]] inline Picture categories(const Topology& topology, const Labels& of_unit,
+                                        const std::vector<std::string>& names = {}, const MapOptions& options = {}) {
+  const detail::MapCanvas canvas(topology, options);
+  canvas.check_count(detail::to_size(of_unit.size()), "categories");
+  std::vector<Colour> of_class;
+  std::vector<detail::LegendEntry> legend;
+  for (const Label label : of_unit.classes()) {
+    of_class.push_back(label < 0 ? white : palette(names.empty() ? std::ssize(legend) : label));
+    if (label >= 0) legend.push_back({detail::group_name(names, label), {.fill = of_class.back()}});
+  }
+  std::vector<Colour> colours;
+  for (Index unit = 0; unit < topology.size(); ++unit) colours.push_back(of_class[detail::to_size(of_unit[unit])]);
+  Picture picture = canvas.picture(colours, Picture(1, 1), legend);
+  if (options.regions.empty() || !options.labels.empty()) return picture;
+
+  // Where the categories are the regions, each gets its number on the unit nearest to its others.
+  std::map<Label, std::vector<Point>> members;
+  for (Index unit = 0; unit < topology.size(); ++unit) {
+    if (of_unit.value(unit) != options.regions[detail::to_size(unit)]) return picture;
+    if (of_unit.value(unit) >= 0) members[of_unit.value(unit)].push_back(canvas.centre(unit));
+  }
+  std::vector<Point> middles;
+  std::vector<std::string> shown;
+  for (const auto& [label, points] : members) {
+    Point mean;
+    for (const auto& [x, y] : points) mean = {mean.x + x / double(points.size()), mean.y + y / double(points.size())};
+    middles.push_back(std::ranges::min(points, {}, [&](Point p) { return std::hypot(p.x - mean.x, p.y - mean.y); }));
+    shown.push_back(detail::group_name(names, label));
+  }
+  detail::draw_badges(picture, middles, shown);
+  return picture;
 }
 
 /// The U-matrix, whose ridges part the clusters.
 template <Real Scalar>
-Picture u_matrix(const Map<Scalar>& map, MapOptions options = {.title = "U-matrix"}) {
+[[nodiscard]] Picture u_matrix(const Map<Scalar>& map, MapOptions options = {.title = "U-matrix"}) {
+  const std::vector<double> heights = map.u_matrix();
   if (options.value_label.empty()) options.value_label = "mean distance to neighbours";
-  return cells(map.topology(), map.u_matrix(), std::move(options));
+  // One stray unit raises all its neighbours, so more cells than usual may be outliers.
+  if (options.range.empty()) options.range = detail::usual_range(heights, 0.25, 4);
+  return cells(map.topology(), heights, options);
 }
 
 /// How many rows of `x` each unit wins.
 template <Real Scalar>
-Picture hits(const Map<Scalar>& map, const std::type_identity_t<Samples<Scalar>>& x,
-             MapOptions options = {.title = "Hits"}) {
+[[nodiscard]] Picture hits(const Map<Scalar>& map, const std::type_identity_t<Samples<Scalar>>& x,
+                           MapOptions options = {.title = "Hits"}) {
   if (options.value_label.empty()) options.value_label = "samples";
-  return cells(map.topology(), map.hits(x), std::move(options));
+  return cells(map.topology(), map.hits(x), options);
 }
 
 /// One panel for each feature, titled by `names` if there are any.
 template <Real Scalar>
-Picture component_planes(const Map<Scalar>& map, const std::vector<std::string>& names = {}, MapOptions options = {}) {
+[[nodiscard]] Picture component_planes(const Map<Scalar>& map, const std::vector<std::string>& names = {},
+                                       MapOptions options = {}) {
   const Index features = map.prototypes().cols();
   detail::require(names.empty() || std::ssize(names) == features, "there are ", names.size(), " names but ", features,
                   " features");

@@ -68,7 +68,7 @@ class Path {
   }
 
   /// The value of SVG's `d` attribute.
-  const std::string& data() const { return data_; }
+  [[nodiscard]] const std::string& data() const { return data_; }
 
  private:
   Path& add(char command, double length) {
@@ -88,8 +88,8 @@ class Picture {
     detail::require_within("height", height, 1, 1e7);
   }
 
-  double width() const { return width_; }
-  double height() const { return height_; }
+  [[nodiscard]] double width() const { return width_; }
+  [[nodiscard]] double height() const { return height_; }
 
   void draw(const Path& path, const Style& style) {
     if (path.data().empty()) return;
@@ -130,7 +130,7 @@ class Picture {
   }
 
   /// The SVG document.
-  std::string str() const {
+  [[nodiscard]] std::string str() const {
     const std::string w = detail::pixels(width_);
     const std::string h = detail::pixels(height_);
     return R"(<svg xmlns="http://www.w3.org/2000/svg" width=")" + w + R"(" height=")" + h + R"(" viewBox="0 0 )" + w +
@@ -158,7 +158,7 @@ class Picture {
 };
 
 /// Pictures in rows of `columns`; by default all in one row.
-inline Picture side_by_side(const std::vector<Picture>& pictures, Index columns = 0) {
+[[nodiscard]] inline Picture side_by_side(const std::vector<Picture>& pictures, Index columns = 0) {
   detail::require(!pictures.empty(), "there are no pictures to arrange");
   detail::require_at_least("columns", columns, 0);
   if (columns == 0 || columns > std::ssize(pictures)) columns = std::ssize(pictures);

@@ -47,6 +47,13 @@ class Plot {
     return add({.points = read(xy), .labels = y, .name = "prototypes", .style = style, .radius = radius});
   }
 
+  /// A disc at each row, with the first number in its name or else the first letter.
+  Plot& badges(const Samples<double>& xy, std::vector<std::string> names) {
+    detail::require(std::ssize(names) == xy.rows(), "there are ", names.size(), " names but xy has ", xy.rows(),
+                    " rows");
+    return add({.points = read(xy), .badges = std::move(names)});
+  }
+
   /// A line through the rows.
   Plot& line(const Samples<double>& xy, const Series& series = {}) {
     Layer layer{.points = read(xy), .name = series.name, .style = stroke_of(series)};
@@ -83,7 +90,7 @@ class Plot {
     return add({.name = series.name, .style = stroke_of(series), .boundary = std::move(classifier)});
   }
 
-  Picture picture() const {
+  [[nodiscard]] Picture picture() const {
     const PlotOptions view = with_ranges();
     const detail::ClassGrid grid = regions_ ? detail::ClassGrid(regions_, view) : detail::ClassGrid();
     std::vector<Label> classes = grid.classes();
@@ -92,8 +99,10 @@ class Plot {
     }
 
     std::vector<detail::LegendEntry> legend;
-    for (std::size_t j = 0; j < std::min(classes.size(), view.class_names.size()); ++j) {
-      legend.push_back({view.class_names[j], {.fill = palette(static_cast<Index>(j))}});
+    const bool by_number = view.class_names.empty() && std::ssize(classes) <= detail::most_legend_entries;
+    for (std::size_t j = 0; j < classes.size() && (by_number || j < view.class_names.size()); ++j) {
+      const std::string name = by_number ? std::to_string(classes[j]) : view.class_names[j];
+      legend.push_back({name, {.fill = palette(static_cast<Index>(j))}});
     }
     Picture area(view.width, view.height);
     for (const Label label : grid.classes()) {
@@ -119,6 +128,7 @@ class Plot {
     double radius = 0;  // of a dot at each point
     std::vector<Topology::Edge> edges = {};
     Classifier boundary = {};
+    std::vector<std::string> badges = {};
   };
 
   static std::vector<Point> read(const Samples<double>& xy) {
@@ -174,6 +184,9 @@ class Plot {
     Path lines;
     for (const auto& [from, to] : layer.edges) lines.segment(pixel(from), pixel(to));
     area.draw(lines, layer.style);
+    std::vector<Point> places;
+    while (places.size() < layer.badges.size()) places.push_back(pixel(std::ssize(places)));
+    detail::draw_badges(area, places, layer.badges);
     if (layer.radius <= 0) return;
 
     // Dots of one colour share a path, but only within a batch: no class may hide under all of another.
