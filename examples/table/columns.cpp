@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <stdexcept>
+#include <unordered_map>
 #include <utility>
 
 #include "numbers.hpp"
@@ -12,154 +14,131 @@
 namespace table {
 namespace {
 
-/// Whether the column runs 1, 2, 3, ... or 0, 1, 2, ... In a sorted table it would give the label away.
-bool counts_rows(const Sheet& sheet, std::size_t column) {
-  constexpr std::size_t too_few_to_tell = 10;
-  std::size_t next = sheet.rows[0][column] == "0" ? 0 : 1;
-  return sheet.rows.size() > too_few_to_tell &&
-         std::ranges::all_of(sheet.rows, [&](const Record& row) { return row[column] == std::to_string(next++); });
+/// `spelling` gives the level of each different text.
+vq::Column collect_levels(const Cells& cells, const std::string& name,
+                          const std::function<std::string(std::string_view)>& spelling) {
+  std::unordered_map<std::string_view, std::int32_t> of_text;
+  std::unordered_map<std::string, std::int32_t> of_level;
+  std::vector<std::string> levels;
+  std::vector<std::int32_t> codes;
+  cells.for_each([&](std::size_t /*row*/, std::string_view cell) {
+    const auto [entry, is_new] = of_text.try_emplace(cell, vq::Column::gap);
+    if (is_new && !is_gap(cell)) {
+      const auto [level, is_first] = of_level.try_emplace(spelling(cell), static_cast<std::int32_t>(levels.size()));
+      if (is_first) levels.push_back(level->first);
+      entry->second = level->second;
+    }
+    codes.push_back(entry->second);
+  });
+  return {name, std::move(codes), std::move(levels)};
 }
 
-/// Why a column that has values is no feature; empty if it is one.
-std::string objection(const Sheet& sheet, std::size_t column, const Record& first_filled) {
-  // Cells such as 12% or $5 are numbers that the user wants to be read, so they must end in an error instead.
-  if (starts_with_letter(first_filled[column]) &&
-      std::ranges::none_of(sheet.rows, [&](const Record& row) { return is_number(row[column]); })) {
-    return "it holds text (row " + std::to_string(first_filled.number()) + ": " + in_quotes(first_filled[column]) + ")";
-  }
-  if (column == 0 && sheet.names[0].empty()) return "it has no name, so it holds row names";
-  return counts_rows(sheet, column) ? "it numbers the rows" : "";
+/// Spreadsheets write truth values in capitals, and other programs do not.
+std::string level_spelling(std::string_view cell) {
+  if (cell == "true" || cell == "True") return "TRUE";
+  if (cell == "false" || cell == "False") return "FALSE";
+  return composed(cell);
 }
 
-/// What the cells say about the decimal mark.
-struct MarkEvidence {
-  std::size_t for_point = 0;
-  std::size_t for_comma = 0;
-  std::string open_place;  // a cell such as 1.234, which both marks explain
-  std::string_view open_cell;
-  bool beside_unmarked = false;  // its column also has cells such as 987
-
-  void weigh(const Sheet& sheet, std::size_t column) {
-    const Record* open = nullptr;
-    bool unmarked = false;
-    for (const Record& row : sheet.rows) {
-      if (row[column].find_first_of(".,") == std::string_view::npos) {
-        unmarked = true;
-        continue;
+std::vector<double> read_values(const Sheet& sheet, const Field& field, char decimal, const Notes& note) {
+  const std::size_t column = sheet.column(field.source);
+  const auto parse = [&](std::string_view cell) {
+    if (field.kind != Kind::number) return parse_date(cell, field.order);
+    return field.unit.empty() ? parse_number(cell, decimal) : parse_number(without_unit(cell, field.unit), decimal);
+  };
+  std::vector<double> values(sheet.row_numbers.size(), vq::missing);
+  std::size_t read = 0;
+  std::size_t strays = 0;
+  std::string first_stray;
+  sheet.columns[column].for_each([&](std::size_t row, std::string_view cell) {
+    if (const auto value = parse(cell); value && std::abs(*value) <= vq::Column::largest_number) {
+      values[row] = *value;
+      ++read;
+    } else if (!is_no_number(cell)) {
+      const auto stray = [&] { return sheet.place(row, column) + ": " + in_quotes(cell) + " is not a "; };
+      if (!value && field.kind == Kind::number && is_number(without_unit(cell, field.unit))) {
+        throw std::runtime_error(stray() + "number with a decimal " + (decimal == '.' ? "point" : "comma"));
       }
-      const bool point = parse_number(row[column], '.').has_value();
-      const bool comma = parse_number(row[column], ',').has_value();
-      if (point != comma) ++(point ? for_point : for_comma);
-      if (point && comma && open == nullptr) open = &row;
+      if (strays++ == 0)
+        first_stray = stray() + (field.kind != Kind::number ? "date" : value ? "number within ±1e100" : "number");
     }
-    if (open == nullptr || beside_unmarked) return;
-    open_place = sheet.place(*open, column);
-    open_cell = (*open)[column];
-    beside_unmarked = unmarked;
-  }
-};
-
-char find_decimal_mark(const Sheet& sheet, const std::vector<std::size_t>& columns, const Notes& note) {
-  MarkEvidence evidence;
-  for (const std::size_t column : columns) evidence.weigh(sheet, column);
-  if (evidence.for_point + evidence.for_comma > 0) return evidence.for_comma > evidence.for_point ? ',' : '.';
-  if (evidence.open_cell.empty()) return '.';
-
-  const char mark = evidence.open_cell[evidence.open_cell.find_first_of(".,")];
-  if (mark == '.' && sheet.separator == ',') return mark;
-  const std::string cell = evidence.open_place + ": " + in_quotes(evidence.open_cell);
-  // If all cells of a column have three digits after the mark, the two readings differ only in the unit.
-  if (evidence.beside_unmarked || sheet.separator == ',') {
-    throw std::runtime_error(cell +
-                             " may have a decimal mark or a thousands mark; give --decimal point or --decimal comma");
-  }
-  note(cell + " is read with a decimal mark; if that is a thousands mark, give --decimal " +
-       (mark == '.' ? "comma" : "point"));
-  return mark;
-}
-
-[[noreturn]] void reject_cell(const Sheet& sheet, const Record& row, std::size_t column, char decimal) {
-  const std::string place = sheet.place(row, column);
-  if (row[column].empty()) throw std::runtime_error(place + " is empty");
-  std::string message = place + ": " + in_quotes(row[column]) + " is not a number";
-  if (is_number(row[column])) {
-    message += decimal == '.' ? " with a decimal point" : " with a decimal comma";
-  } else if (!has_number(row)) {
-    message += ", nor is any other cell of that row; remove rows of units and notes";
-  } else if (std::ranges::none_of(sheet.rows, [&](const Record& other) { return is_number(other[column]); })) {
-    message += ", nor is any other cell of that column; write plain numbers, or train with --ignore";
-  }
-  throw std::runtime_error(message);
-}
-
-/// Every spelling is a class of its own. This points out those that look like a slip.
-void note_doubtful_labels(const Sheet& sheet, std::size_t column, const Notes& note) {
-  constexpr int most_notes = 5;
-  std::map<std::string_view, std::size_t> counts;
-  for (const Record& row : sheet.rows) ++counts[row[column]];
-  using Meaning = std::pair<std::optional<double>, std::string>;  // a number, or else text in any letter case
-  std::map<Meaning, std::string_view> spellings;
-  int notes = 0;
-  for (const Record& row : sheet.rows) {
-    const std::string_view label = row[column];
-    const std::size_t count = std::exchange(counts[label], 0);
-    if (count == 0) continue;
-    const std::optional<double> value = parse_number(label, '.');
-    const auto [first, is_new] = spellings.emplace(Meaning(value, value ? "" : folded(label)), label);
-    std::string doubt = count == 1 ? "with this row alone" : "";
-    if (!is_new) doubt = "apart from " + in_quotes(first->second);
-    if (label == "NA" || label == "#N/A" || label == "NaN") doubt = "and not as a missing value";
-    if (doubt.empty()) continue;
-    if (++notes > most_notes) return note(sheet.place(column) + " has more such classes");
-    note(sheet.place(row, column) + ": " + in_quotes(label) + " is read as a class, " + doubt);
-  }
-}
-
-}  // namespace
-
-std::vector<std::size_t> feature_columns(const Sheet& sheet, const std::vector<std::size_t>& excluded,
-                                         const Notes& note) {
-  std::vector<std::size_t> columns;
-  for (std::size_t column = 0; column < sheet.names.size(); ++column) {
-    if (std::ranges::find(excluded, column) != excluded.end()) continue;
-    const auto filled = std::ranges::find_if(sheet.rows, [&](const Record& row) { return !row[column].empty(); });
-    if (filled == sheet.rows.end()) {
-      if (!sheet.names[column].empty()) note(sheet.place(column) + " is left out: it is empty");
-    } else if (const std::string reason = objection(sheet, column, *filled); !reason.empty()) {
-      note(sheet.place(column) + " is left out: " + reason);
-    } else if (sheet.names[column].empty()) {
-      throw std::runtime_error(sheet.place(*filled, column) + " has a value, but the column has no name");
-    } else {
-      columns.push_back(sheet.column(sheet.names[column]));  // refuses a name that stands twice
-    }
-  }
-  if (columns.empty()) throw std::runtime_error("no column holds numbers to learn from");
-  return columns;
-}
-
-std::vector<double> read_numbers(const Sheet& sheet, const std::vector<std::size_t>& columns,
-                                 std::optional<char> decimal, const Notes& note) {
-  const char mark = decimal ? *decimal : find_decimal_mark(sheet, columns, note);
-  std::vector<double> values;
-  for (const Record& row : sheet.rows) {
-    for (const std::size_t column : columns) {
-      const std::optional<double> value = parse_number(row[column], mark);
-      if (!value) reject_cell(sheet, row, column, mark);
-      if (std::abs(*value) > 1e100) throw std::runtime_error(sheet.place(row, column) + " is past the limit of 1e100");
-      values.push_back(*value);
-    }
+  });
+  if (strays > std::max<std::size_t>(read, 1))
+    throw std::runtime_error(first_stray + ", nor are most cells of that column");
+  if (strays > 0 && field.kind <= Kind::date) {
+    note(first_stray +
+         (strays == 1 ? "; it is read as a gap" : "; it and " + std::to_string(strays - 1) + " more are read as gaps"));
   }
   return values;
 }
 
-std::vector<std::string> read_labels(const Sheet& sheet, std::size_t column, const Notes& note) {
-  std::vector<std::string> labels;
-  for (const Record& row : sheet.rows) {
-    if (row[column].empty()) throw std::runtime_error(sheet.place(row, column) + " is empty");
-    labels.emplace_back(row[column]);
+}  // namespace
+
+vq::Column read_column(const Sheet& sheet, const Field& field, const Reading& reading, const Notes& note) {
+  if (field.kind == Kind::category) {
+    return collect_levels(sheet.columns[sheet.column(field.source)], field.name(), level_spelling);
   }
-  note_doubtful_labels(sheet, column, note);
+  std::vector<double> values = read_values(sheet, field, reading.decimal.value_or('.'), note);
+  if (field.kind == Kind::weekday) {
+    const auto weekday = [](double days) { return std::isnan(days) ? "" : weekday_of(days); };
+    return {field.name(), values | std::views::transform(weekday)};
+  }
+  for (double& value : values) {
+    if (field.kind == Kind::month && !std::isnan(value)) value = month_of(value);
+    if (field.kind == Kind::hour) value = 24 * (value - std::floor(value));
+  }
+  return {field.name(), std::move(values)};
+}
+
+vq::Column read_levels(const Sheet& sheet, std::size_t column) {
+  return collect_levels(sheet.columns[column], sheet.names[column], composed);
+}
+
+vq::Column read_labels(const Sheet& sheet, std::size_t column, const Notes& note) {
+  constexpr int most_notes = 5;
+  vq::Column labels = read_levels(sheet, column);
+  std::vector<std::size_t> counts(labels.levels().size());
+  for (const std::int32_t code : labels.codes()) {
+    if (code != vq::Column::gap) ++counts[to_size(code)];
+  }
+  using Meaning = std::pair<std::optional<double>, std::string>;  // a number, or else text in any letter case
+  std::map<Meaning, std::string_view> spellings;
+  int notes = 0;
+  for (Index row = 0; row < labels.size() && notes <= most_notes; ++row) {
+    const std::size_t count =
+        labels.is_missing(row) ? 0 : std::exchange(counts[to_size(labels.codes()[to_size(row)])], 0);
+    if (count == 0) continue;
+    const std::string_view label = labels.level(row);
+    const std::optional<double> value = parse_number(label, '.');
+    const auto [first, is_new] = spellings.emplace(Meaning(value, value ? "" : folded(label)), label);
+    if (is_new && count > 1) continue;
+    const std::string doubt = is_new ? "with this row alone" : "apart from " + in_quotes(first->second);
+    note(++notes > most_notes
+             ? sheet.place(column) + " has more such classes"
+             : sheet.place(to_size(row), column) + ": " + in_quotes(label) + " is read as a class, " + doubt);
+  }
   return labels;
+}
+
+bool identifies_rows(const vq::Column& column) {
+  constexpr std::size_t too_few_to_tell = 10;
+  std::vector<double> values;
+  for (const double value : column.numbers()) {
+    if (std::isnan(value)) continue;
+    if (value != std::floor(value) || (!values.empty() && value == values.back())) return false;
+    values.push_back(value);
+  }
+  if (values.size() <= too_few_to_tell) return false;
+  if (std::ranges::is_sorted(values) || std::ranges::is_sorted(values, std::greater())) return true;
+
+  // Shuffled, they must leave no number out, or be called so.
+  const std::string name = folded(column.name());
+  const bool called_id = name == "id" || name.ends_with("_id") || name.ends_with(" id") ||
+                         column.name().ends_with("ID") || column.name().ends_with("Id");
+  const auto [low, high] = std::ranges::minmax(values);
+  if (!called_id && high - low + 1 != static_cast<double>(values.size())) return false;
+  std::ranges::sort(values);
+  return std::ranges::adjacent_find(values) == values.end();
 }
 
 }  // namespace table

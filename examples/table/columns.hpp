@@ -1,25 +1,31 @@
 #pragma once
 
-// A sheet's columns as features and labels.
+// A sheet's columns as those of a table.
 
 #include <cstddef>
-#include <optional>
 #include <string>
-#include <vector>
 
-#include "sheet.hpp"
+#include <protovq/features/table.hpp>
+
+#include "fields.hpp"
 
 namespace table {
 
-/// The columns to learn from: all but `excluded` and, each with a note, those that hold no measurements.
-std::vector<std::size_t> feature_columns(const Sheet& sheet, const std::vector<std::size_t>& excluded,
-                                         const Notes& note);
+namespace vq = protovq;
+using vq::Index;
+using vq::Label;
+using vq::detail::to_size;
 
-/// The numbers in `columns`, row after row. Any other cell is an error that names its row and column.
-std::vector<double> read_numbers(const Sheet& sheet, const std::vector<std::size_t>& columns,
-                                 std::optional<char> decimal, const Notes& note);
+/// The cells of a field. A few that are no number or date, in a column of those, become gaps, with a note.
+vq::Column read_column(const Sheet& sheet, const Field& field, const Reading& reading, const Notes& note);
 
-/// The texts in `column`. An empty cell is an error.
-std::vector<std::string> read_labels(const Sheet& sheet, std::size_t column, const Notes& note);
+/// The texts of a column as a category.
+vq::Column read_levels(const Sheet& sheet, std::size_t column);
+
+/// The same for the classes, with notes on spellings that look like a slip.
+vq::Column read_labels(const Sheet& sheet, std::size_t column, const Notes& note);
+
+/// Whether the numbers only name the rows. In a sorted table they would give the label away.
+bool identifies_rows(const vq::Column& column);
 
 }  // namespace table

@@ -2,32 +2,48 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <stdexcept>
 
 #include <protovq/core/progress_bar.hpp>
+#include <protovq/evaluation/regions.hpp>
 #include <protovq/learners/batch_som.hpp>
 #include <protovq/learners/itlvq.hpp>
 #include <protovq/learners/lloyd.hpp>
 #include <protovq/learners/lvq.hpp>
 #include <protovq/learners/parts/labelling.hpp>
 
+#include "display.hpp"
+
 namespace table {
 namespace {
 
-/// Centring in double lets float hold columns such as time stamps. Without `equal_spread` all share one scale.
-std::vector<Feature> measure_features(const Data& data, bool equal_spread) {
-  const Eigen::Map<const vq::Matrix<double>> values(data.values.data(), data.rows(), std::ssize(data.feature_names));
-  std::vector<Feature> features;
-  for (Index j = 0; j < values.cols(); ++j) {
-    const double first = values(0, j);  // taken off first, so that a constant column has no spread at all
-    const double centre = first + (values.col(j).array() - first).mean();
-    const double spread = std::sqrt((values.col(j).array() - centre).square().mean());
-    features.push_back({data.feature_names[to_size(j)], centre, spread});
+std::vector<double> rows_of_each_class(const Data& data) {
+  std::vector<double> counts(data.y.names().size());
+  for (Index row = 0; row < data.y.labels().size(); ++row) ++counts[to_size(data.y.labels().value(row))];
+  return counts;
+}
+
+std::map<Label, double> class_weights(const Data& data, const TrainRequest& request) {
+  std::map<Label, double> weights;
+  if (request.balanced) {
+    const std::vector<double> counts = rows_of_each_class(data);
+    const double even = static_cast<double>(data.table.rows()) / static_cast<double>(counts.size());
+    for (Label label = 0; const double count : counts) weights[label++] = even / count;
   }
-  const double widest = std::ranges::max(features, {}, &Feature::scale).scale;
-  for (Feature& feature : features) {
-    if (!equal_spread || feature.scale == 0) feature.scale = widest > 0 ? widest : 1;
+  for (const auto& [name, weight] : request.class_weights) {
+    weights.try_emplace(class_named(data.y.names(), name), 1).first->second *= weight;
   }
-  return features;
+  return weights;
+}
+
+vq::Weights row_weights(const Data& data, const std::map<Label, double>& of_class) {
+  if (of_class.empty()) return {};
+  std::vector<double> weights(data.row_numbers.size(), 1);
+  for (Index row = 0; double& weight : weights) {
+    if (const auto entry = of_class.find(data.y.labels().value(row++)); entry != of_class.end()) weight = entry->second;
+  }
+  return weights;
 }
 
 vq::Topology map_topology(const TrainRequest& request, Index rows) {
@@ -38,50 +54,117 @@ vq::Topology map_topology(const TrainRequest& request, Index rows) {
   return vq::Topology::hexagonal(std::lround(side), std::lround(units / side));
 }
 
-Model fit(const vq::Matrix<float>& x, const Data& data, Method method, const TrainRequest& request) {
-  const vq::FitArguments watched{.observer = request.progress ? vq::ProgressBar() : vq::Observer()};
-  const Index count = request.prototypes;
+/// K-means and maps do not see the labels. Their prototypes then take the commonest class of their rows.
+Outcome fit_without_labels(const Data& data, Method method, const TrainRequest& request, vq::Units units,
+                           const vq::Observer& observer) {
+  const vq::CodedTable<float> coded(data.table, units);
   const std::uint64_t seed = request.seed;
   const int threads = request.threads;
-
-  if (method == Method::itlvq) {
-    const vq::Itlvq<float> itlvq({.max_prototypes = count, .seed = seed, .threads = threads});
-    const Classifier model = itlvq.fit(x, data.y, watched).model;
-    return {.learned = model, .prototype_class = model.prototype_labels()};
-  }
-  if (method == Method::lvq) {
-    const vq::Lvq1<float> lvq({.prototypes = count, .seed = seed, .threads = threads});
-    const vq::LabelledCodebook<float> model = lvq.fit(x, data.y, watched).model;
-    return {.learned = vq::Codebook<float>(model.prototypes()), .prototype_class = model.prototype_labels()};
-  }
-  const auto labelled = [&](const auto& quantizer) {
-    Model model{quantizer};
-    if (!data.y.empty()) model.prototype_class = vq::label_by_majority<float>(quantizer, x, data.y).prototype_labels();
-    return model;
+  const auto labelled = [&](const auto& learned) {
+    Outcome outcome{{learned}};
+    if (data.label.empty()) return outcome;
+    const vq::Weights weights = row_weights(data, class_weights(data, request));
+    outcome.model.prototype_class =
+        vq::label_by_majority<float>(learned.inner(), coded.matrix(), data.y.labels(), weights, threads)
+            .prototype_labels();
+    return outcome;
   };
   if (method == Method::map) {
-    const vq::BatchSom<float> som(map_topology(request, x.rows()), {.seed = seed, .threads = threads});
-    return labelled(som.fit(x, watched).model);
+    const vq::BatchSom<float> som(map_topology(request, data.table.rows()), {.seed = seed, .threads = threads});
+    Outcome outcome = labelled(som.fit(coded, observer).model);
+    outcome.model.prototype_region = vq::find_regions(*outcome.model.map(), coded.matrix(),
+                                                      {.count = request.regions, .seed = seed, .threads = threads})
+                                         .of_unit;
+    return outcome;
   }
-  const Index usual_count = std::min(x.rows(), std::max(vq::LloydOptions{}.prototypes, std::ssize(data.classes)));
-  const vq::Lloyd<float> lloyd(
-      {.prototypes = count > 0 ? count : usual_count, .restarts = 3, .seed = seed, .threads = threads});
-  return labelled(lloyd.fit(x, watched).model);
+  constexpr Index enough_to_choose = 4;
+  if (request.prototypes == 0 && data.label.empty() && data.table.rows() >= enough_to_choose) {
+    auto choice = vq::choose_clusters(coded.matrix(), {.seed = seed, .threads = threads});
+    return {{Quantizer(coded.coding(), choice.model)}, {}, choice.scores, choice.shows_groups};
+  }
+  const Index usual = std::min(data.table.rows(), std::max(vq::LloydOptions{}.prototypes, std::ssize(data.y.names())));
+  const Index count = request.prototypes > 0 ? request.prototypes : usual;
+  return labelled(vq::Lloyd<float>({.prototypes = count, .restarts = 3, .seed = seed, .threads = threads})
+                      .fit(coded, observer)
+                      .model);
+}
+
+Outcome fit(const Data& data, Method method, const TrainRequest& request) {
+  const vq::Observer observer = request.progress ? vq::ProgressBar() : vq::Observer();
+  const vq::Units units = request.raw ? vq::Units::own : vq::Units::equal_spread;
+  if (method == Method::itlvq) {
+    const vq::Itlvq<float> itlvq({.max_prototypes = request.prototypes,
+                                  .class_weights = class_weights(data, request),
+                                  .seed = request.seed,
+                                  .threads = request.threads});
+    const Classifier model = itlvq.fit(data.table, data.y.labels(), {.observer = observer}).model;
+    return {{.learned = model, .prototype_class = model.prototype_labels()}};
+  }
+  if (method != Method::lvq) return fit_without_labels(data, method, request, units, observer);
+  const vq::Lvq1<float> lvq({.prototypes = request.prototypes, .seed = request.seed, .threads = request.threads});
+  const vq::TableData rows(data.table, data.y.labels(), row_weights(data, class_weights(data, request)));
+  const auto model = lvq.fit(vq::CodedTable<float>(rows, units), observer).model;
+  const Quantizer quantizer(model.coding(), vq::Codebook<float>(model.inner().prototypes()));
+  return {{.learned = quantizer, .prototype_class = model.prototype_labels()}};
+}
+
+/// Adds what the model's file keeps of the data.
+Outcome fit_and_count(const Data& data, Method method, const TrainRequest& request) {
+  Outcome outcome = fit(data, method, request);
+  Model& model = outcome.model;
+  model.reading = data.reading;
+  std::erase_if(model.reading.fields, [&](const Field& field) { return !model.prototypes().contains(field.name()); });
+  model.label = data.label;
+  model.names = data.y.names();
+  model.prototype_rows.resize(to_size(model.prototypes().rows()));
+  model.prototype_hits.resize(model.prototype_class.size());
+  for (Index row = 0; const Index k : model.assign(data.table)) {
+    ++model.prototype_rows[to_size(k)];
+    if (!model.label.empty() && data.y.labels().value(row++) == model.prototype_class[to_size(k)]) {
+      ++model.prototype_hits[to_size(k)];
+    }
+  }
+  return outcome;
+}
+
+/// Holds out the same share of each class, but never its last row.
+vq::Split hold_out(const Data& data, double share, std::uint64_t seed) {
+  std::vector<double> quota = rows_of_each_class(data);
+  for (double& rows : quota) rows = std::min(rows - 1, std::round(share * rows));
+  vq::Split split;
+  const vq::Permutation shuffled(data.table.rows(), seed);
+  for (Index i = 0; i < data.table.rows(); ++i) {
+    (--quota[to_size(data.y.labels().value(shuffled[i]))] >= 0 ? split.test : split.training).push_back(shuffled[i]);
+  }
+  std::ranges::sort(split.training);
+  return split;
 }
 
 }  // namespace
 
-Model learn(const Data& data, Method method, const TrainRequest& request) {
-  // ITLVQ finds a scaling by itself.
-  const std::vector<Feature> features = measure_features(data, method != Method::itlvq && !request.raw);
-  const vq::Matrix<float> x = scaled(data.values, features);
-  Model model = fit(x, data, method, request);
-  model.features = features;
-  model.label = data.label;
-  model.classes = data.classes;
-  model.prototype_rows.resize(to_size(model.prototypes().rows()));
-  for (const Index k : model.assign(x)) ++model.prototype_rows[to_size(k)];
-  return model;
+Outcome learn(Data& data, Method method, const TrainRequest& request) {
+  constexpr double enough_to_score = 10'000;
+  constexpr double negligible_share = 0.05;
+  const double share =
+      request.holdout.value_or(std::min(0.2, enough_to_score / static_cast<double>(data.table.rows())));
+  if (data.label.empty() || share == 0) return fit_and_count(data, method, request);
+  const vq::Split split = hold_out(data, share, request.seed);
+  if (split.test.empty() || (method != Method::itlvq && std::ssize(split.training) < request.prototypes)) {
+    print_note("there are too few rows to hold some out and measure accuracy");
+    return fit_and_count(data, method, request);
+  }
+
+  const bool keeps_model = !request.holdout && share <= negligible_share;
+  const vq::TableLabels training_labels = data.y.select(split.training);
+  const Data test = data.select(split.test);
+  if (keeps_model) data = std::move(data).select(split.training);
+  Outcome outcome = fit_and_count(keeps_model ? data : data.select(split.training), method, request);
+  Trial trial{std::ssize(split.training), vq::predictions(outcome.model, test.table, test.y), {}, {}};
+  trial.scores = vq::evaluate(trial.predictions);
+  trial.guessed = vq::evaluate(vq::guesses(training_labels.labels(), trial.predictions.truth));
+  if (!keeps_model) outcome = fit_and_count(data, method, request);
+  outcome.trial = std::move(trial);
+  return outcome;
 }
 
 }  // namespace table

@@ -1,26 +1,34 @@
 #pragma once
 
-// From a table's numbers to a model, by any of the four methods.
+// From rows to a model, by any of the four methods.
 
-#include <string>
+#include <optional>
 #include <vector>
 
-#include "commands.hpp"
-#include "model.hpp"
+#include <protovq/evaluation/choose_clusters.hpp>
+#include <protovq/evaluation/validation.hpp>
+
+#include "data.hpp"
 
 namespace table {
 
-/// Training rows in the table's units.
-struct Data {
-  std::vector<std::string> feature_names;
-  std::vector<double> values;  ///< row after row
-  std::string label;           ///< the name of the label column, if there is one
-  std::vector<std::string> classes;
-  std::vector<Label> y;  ///< indices into `classes`
-
-  Index rows() const { return std::ssize(values) / std::ssize(feature_names); }
+/// A model's answers on rows that it was not trained on.
+struct Trial {
+  Index training_rows = 0;
+  vq::Predictions predictions;
+  vq::Scores scores;
+  vq::Scores guessed;  ///< of always guessing the commonest class
 };
 
-Model learn(const Data& data, Method method, const TrainRequest& request);
+struct Outcome {
+  Model model;
+  std::optional<Trial> trial = {};
+  std::vector<vq::ClusterScores> cluster_scores = {};  ///< if the number of clusters was left open
+  bool shows_groups = true;
+};
+
+/// Trains on all rows, after a trial on a part of them if they have labels. In a large table the few rows that were
+/// held out would add nothing, so there the trial's model is kept, and `data` is left with its rows.
+Outcome learn(Data& data, Method method, const TrainRequest& request);
 
 }  // namespace table

@@ -1,8 +1,10 @@
 #include "numbers.hpp"
 
+#include <charconv>
 #include <cmath>
-#include <cstdlib>
 #include <string>
+
+#include "text.hpp"
 
 namespace table {
 namespace {
@@ -22,7 +24,7 @@ std::size_t move_digits(std::string_view& text, std::string& plain) {
 }
 
 void move_sign(std::string_view& text, std::string& plain) {
-  if (skip(text, "-") || skip(text, "\u2212")) {
+  if (skip(text, "-") || skip(text, "\u2212") || skip(text, "\u2013")) {
     plain += '-';
   } else {
     skip(text, "+");
@@ -34,10 +36,29 @@ bool skip_thousands_mark(std::string_view& text, char decimal) {
          skip(text, "'") || skip(text, "\u2019");
 }
 
+std::optional<double> plain_number(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), value);
+  if (error != std::errc() || end != std::to_address(text.end()) || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
 }  // namespace
 
 std::optional<double> parse_number(std::string_view text, char decimal) {
+  if (decimal == '.' || !text.contains('.')) {
+    if (const auto value = plain_number(text)) return value;
+  }
+  std::string narrow;
+  if (text.contains("\xEF\xBC")) text = narrow = folded(text);  // full-width digits and signs start so
   std::string plain;
+  if (text.starts_with('(') && text.ends_with(')')) {  // accountants have two more ways to write a minus
+    plain += '-';
+    text = text.substr(1, text.size() - 2);
+  } else if (text.ends_with('-')) {
+    plain += '-';
+    text.remove_suffix(1);
+  }
   move_sign(text, plain);
   const bool leading_zero = text.starts_with('0');
   std::size_t digits = move_digits(text, plain);
@@ -56,11 +77,23 @@ std::optional<double> parse_number(std::string_view text, char decimal) {
     move_sign(text, plain);
     if (move_digits(text, plain) == 0) return std::nullopt;
   }
-  const double value = std::strtod(plain.c_str(), nullptr);  // the program never leaves the C locale
-  if (!text.empty() || !std::isfinite(value)) return std::nullopt;
-  return value;
+  return text.empty() ? plain_number(plain) : std::nullopt;
 }
 
 bool is_number(std::string_view text) { return parse_number(text, '.') || parse_number(text, ','); }
+
+std::string unit_of(std::string_view text) {
+  const std::size_t last_digit = text.find_last_of("0123456789");
+  if (last_digit == std::string_view::npos) return "";
+  const std::size_t start = text.find_first_not_of("(+-");
+  if (const std::string first = first_letters(text.substr(start), 1); is_currency_sign(first)) return first;
+  return std::string(trimmed(text.substr(last_digit + 1)));
+}
+
+std::string without_unit(std::string_view text, std::string_view unit) {
+  const std::size_t at = text.ends_with(unit) ? text.size() - unit.size() : text.find(unit);
+  if (at == std::string_view::npos || (at > 1 && at + unit.size() < text.size())) return std::string(text);
+  return std::string(trimmed(text.substr(0, at))).append(trimmed(text.substr(at + unit.size())));
+}
 
 }  // namespace table

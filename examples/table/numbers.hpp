@@ -3,6 +3,7 @@
 // Numbers as spreadsheets write them.
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace table {
@@ -13,5 +14,11 @@ std::optional<double> parse_number(std::string_view text, char decimal);
 
 /// Whether `text` is a number with either decimal mark.
 bool is_number(std::string_view text);
+
+/// The currency sign before the digits of `text`, or else whatever follows them, such as "%" or "kg".
+std::string unit_of(std::string_view text);
+
+/// `text` without that unit at its start or end.
+std::string without_unit(std::string_view text, std::string_view unit);
 
 }  // namespace table

@@ -1,90 +1,163 @@
 #include "pictures.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <numeric>
+#include <ranges>
+
+#include <protovq/features/coded_table.hpp>
 
 #include "text.hpp"
 
 namespace table {
 namespace {
 
-/// The features in which the prototypes differ most, measured by the spread of the rows.
-std::vector<Index> telling_features(const Model& model, const Data& data, std::size_t count) {
-  const vq::Matrix<float> x = scaled(data.values, model.features);
-  std::vector<double> share;
-  for (Index j = 0; j < x.cols(); ++j) {
-    const double spread = x.col(j).norm();
-    share.push_back(spread > 0 ? model.prototypes().col(j).norm() / spread : 0);
-  }
-  std::vector<Index> order(share.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](Index j) { return std::pair(-share[to_size(j)], j); });
-  order.resize(std::min(count, order.size()));
-  std::ranges::sort(order);
-  return order;
+constexpr double days_in_a_year = 365.2425;
+
+std::vector<std::string> group_names(const Groups& groups) {
+  std::vector<std::string> names;
+  for (Index group = 0; group < std::ssize(groups.profiles); ++group) names.push_back(groups.name(group));
+  return names;
 }
 
-vq::svg::Picture map_picture(const Model& model, const Data& data) {
-  constexpr std::size_t most_planes = 22;
-  const vq::Map<float>& map = *model.map();
-  vq::svg::MapOptions hits{.title = "Rows"};
-  if (!model.label.empty()) {
-    hits.title += " and " + model.label;
-    for (const Label index : model.prototype_class)
-      hits.labels.push_back(first_letters(model.classes[to_size(index)], 3));
+/// What each column of the coded matrix stands for.
+std::vector<std::string> coded_names(const vq::TableCoding<float>& coding) {
+  std::vector<std::string> names;
+  for (const vq::ColumnCoding<float>& column : coding.columns()) {
+    for (Index j = 0; j < column.width(); ++j) {
+      std::string level;
+      if (const auto* category = column.category()) {
+        Index highest = 0;
+        category->codes.col(j).head(std::ssize(category->levels)).maxCoeff(&highest);
+        level = category->levels[to_size(highest)];
+      }
+      const bool is_value = column.number() != nullptr && j == 0;
+      names.push_back(column.name + (is_value ? "" : level.empty() ? " missing" : ": " + level));
+    }
   }
-  std::vector<vq::svg::Picture> panels{vq::svg::u_matrix(map),
-                                       vq::svg::cells(map.topology(), model.prototype_rows, hits)};
-  for (const Index j : telling_features(model, data, most_planes)) {
-    const Feature& feature = model.features[to_size(j)];
-    std::vector<double> plane = map.component_plane(j);
-    for (double& value : plane) value = feature.unscaled(value);
-    panels.push_back(vq::svg::cells(map.topology(), plane, {.title = feature.name}));
-  }
-  return vq::svg::side_by_side(panels, std::lround(std::ceil(std::sqrt(static_cast<double>(panels.size())))));
+  return names;
 }
 
-vq::svg::Picture scatter_picture(const Model& model, const Data& data) {
+vq::svg::Picture plane(const Model& model, const vq::Column& column) {
+  const vq::Topology& topology = model.map()->topology();
+  const vq::svg::MapOptions options{.title = first_letters(axis_title(model.reading, column.name()), 36),
+                                    .regions = model.prototype_region};
+  if (column.is_category()) {
+    const vq::TableLabels used(std::views::iota(Index{0}, column.size()) | std::views::transform([&](Index unit) {
+                                 return column.is_missing(unit) ? "(missing)" : first_letters(column.level(unit), 24);
+                               }));
+    return vq::svg::categories(topology, used.labels(), used.names(), options);
+  }
+  // Where a unit's rows mostly have a gap, this shows the value that stands in for it.
+  const vq::ColumnCoding<float>& coding = model.coding().column(column.name());
+  std::vector<double> values = model.map()->component_plane(coding.first);
+  for (double& value : values) value = axis_value(model.reading, column.name(), coding.number()->decoded(value));
+  return vq::svg::cells(topology, values, options);
+}
+
+/// The points of the rows that have both numbers, with their labels.
+std::pair<vq::Matrix<double>, std::vector<Label>> points_of(const vq::Table& table,
+                                                            const std::vector<std::string>& axes,
+                                                            const Reading& reading, const std::vector<Label>& labels) {
   constexpr Index most_points = 5000;
-  const std::vector<Index> shown = telling_features(model, data, 2);
-  const Feature& across = model.features[to_size(shown[0])];
-  const Feature& up = model.features[to_size(shown[1])];
-  const bool labelled = !model.label.empty();
-  const std::vector<Index> clusters = model.assign(scaled(data.values, model.features));
-
-  const vq::Permutation shuffled(data.rows(), 0);
-  vq::Matrix<double> points(std::min(most_points, data.rows()), 2);
-  std::vector<Label> point_groups;
+  vq::Matrix<double> points(std::min(most_points, table.rows()), 2);
+  std::vector<Label> kept;
+  const vq::Permutation shuffled(table.rows(), 0);
   for (Index i = 0; i < points.rows(); ++i) {
-    const Index row = shuffled[i];
-    const double* values = &data.values[to_size(row) * model.features.size()];
-    points.row(i) << values[shown[0]], values[shown[1]];
-    point_groups.push_back(labelled ? data.y[to_size(row)] : clusters[to_size(row)]);
+    const auto value = [&](const std::string& name) {
+      return axis_value(reading, name, table[name].number(shuffled[i]));
+    };
+    const Eigen::RowVector2d point(value(axes[0]), value(axes[1]));
+    if (point.hasNaN()) continue;
+    points.row(std::ssize(kept)) = point;
+    kept.push_back(labels[to_size(shuffled[i])]);
   }
-  vq::Matrix<double> prototypes(model.prototypes().rows(), 2);
-  std::vector<Label> prototype_groups;
-  for (Index k = 0; k < prototypes.rows(); ++k) {
-    prototypes.row(k) << across.unscaled(model.prototypes()(k, shown[0])), up.unscaled(model.prototypes()(k, shown[1]));
-    prototype_groups.push_back(labelled ? model.prototype_class[to_size(k)] : k);
-  }
+  return {points.topRows(std::ssize(kept)), kept};
+}
 
-  vq::svg::Plot plot(
-      {.x_label = across.name, .y_label = up.name, .class_names = model.classes, .width = 560, .height = 420});
-  if (model.features.size() == 2) {
+vq::svg::Picture scatter(const Model& model, const Groups& groups, const std::vector<std::string>& axes) {
+  const bool labelled = !model.label.empty();
+  std::vector<Label> of_row(groups.of_row.begin(), groups.of_row.end());
+  for (Index row = 0; labelled && row < std::ssize(of_row); ++row)
+    of_row[to_size(row)] = groups.data.y.labels().value(row);
+  const auto numbers = std::views::iota(Label{0}, model.prototypes().rows()) | std::ranges::to<std::vector>();
+  const auto [rows, row_labels] = points_of(groups.data.table, axes, model.reading, of_row);
+  const auto [prototypes, labels] =
+      points_of(model.prototypes(), axes, model.reading, labelled ? model.prototype_class : numbers);
+
+  vq::svg::Plot plot({.x_label = axis_title(model.reading, axes[0]),
+                      .y_label = axis_title(model.reading, axes[1]),
+                      .class_names = labelled ? model.names : group_names(groups),
+                      .width = 560,
+                      .height = 420});
+  const auto is_number = [](const Field& field) { return field.kind == Kind::number; };
+  if (model.reading.fields.size() == 2 && std::ranges::all_of(model.reading.fields, is_number)) {
     plot.regions([&](double x, double y) {
-      const std::array point{across.scaled(x), up.scaled(y)};
-      return labelled ? model.predict(vq::Sample<float>(point))[0] : model.assign(vq::Sample<float>(point))[0];
+      const vq::Table point{{axes[0], {x}}, {axes[1], {y}}};
+      return labelled ? model.predict(point)[0] : model.assign(point)[0];
     });
   }
-  return plot.points(points, point_groups).prototypes(prototypes, prototype_groups).picture();
+  return plot.points(rows, row_labels).prototypes(prototypes, labels).picture();
 }
 
 }  // namespace
 
-vq::svg::Picture picture_of(const Model& model, const Data& data) {
-  return model.map() != nullptr ? map_picture(model, data) : scatter_picture(model, data);
+std::string axis_title(const Reading& reading, const std::string& column) {
+  const std::string& unit = reading.field(column).unit;
+  return unit.empty() ? column : column + " (" + unit + ')';
+}
+
+double axis_value(const Reading& reading, const std::string& column, double value) {
+  return reading.field(column).kind == Kind::date ? 1970 + value / days_in_a_year : value;
+}
+
+std::vector<vq::svg::Picture> map_overview(const Model& model, const Groups& groups) {
+  const vq::Topology& topology = model.map()->topology();
+  const std::vector<Index>& regions = model.prototype_region;
+  std::vector<vq::svg::Picture> panels{
+      vq::svg::categories(topology, regions, group_names(groups), {.title = "Regions", .regions = regions}),
+      vq::svg::u_matrix(*model.map(), {.title = "Distance to the neighbours", .regions = regions}),
+      vq::svg::cells(topology, model.prototype_rows, {.title = "Rows", .regions = regions})};
+  if (!model.label.empty()) {
+    panels.push_back(
+        vq::svg::categories(topology, model.prototype_class, model.names, {.title = model.label, .regions = regions}));
+  }
+  return panels;
+}
+
+std::vector<vq::svg::Picture> map_planes(const Model& model, const Groups& groups) {
+  constexpr std::size_t most_planes = 21;
+  std::vector<vq::svg::Picture> panels;
+  for (const std::string& name : groups.telling_columns() | std::views::take(most_planes)) {
+    panels.push_back(plane(model, model.prototypes()[name]));
+  }
+  return panels;
+}
+
+vq::svg::Picture projection(const Groups& groups) {
+  const vq::CodedTable<float> coded(groups.data.table);
+  const std::vector<std::string> names = coded_names(coded.coding());
+  if (groups.data.label.empty()) {
+    return vq::svg::groups(coded.matrix(), groups.of_row, {.feature_names = names, .group_names = group_names(groups)});
+  }
+  return vq::svg::groups(coded.matrix(), groups.data.y.labels(),
+                         {.feature_names = names, .group_names = groups.data.y.names()});
+}
+
+vq::svg::Picture picture_of(const Model& model, const Groups& groups) {
+  if (model.map() != nullptr) {
+    std::vector<vq::svg::Picture> panels = map_overview(model, groups);
+    panels.append_range(map_planes(model, groups));
+    return vq::svg::side_by_side(panels, std::lround(std::ceil(std::sqrt(static_cast<double>(panels.size())))));
+  }
+  std::vector<std::string> axes = groups.telling_columns();
+  std::erase_if(axes, [&](const std::string& name) { return groups.data.table[name].is_category(); });
+  // A column that is mostly one value would draw a line.
+  const std::vector<vq::Trait>& traits = groups.profiles[to_size(groups.of_row.front())].traits;
+  std::ranges::stable_partition(axes, [&](const std::string& name) {
+    const vq::Quartiles& all = std::ranges::find(traits, name, &vq::Trait::column)->overall;
+    return all.lower < all.median && all.median < all.upper;
+  });
+  return axes.size() < 2 ? projection(groups) : scatter(model, groups, axes);
 }
 
 }  // namespace table

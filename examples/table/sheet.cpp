@@ -2,139 +2,109 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <stdexcept>
 #include <utility>
 
+#include "aligned.hpp"
+#include "layout.hpp"
 #include "numbers.hpp"
 #include "text.hpp"
 
 namespace table {
 namespace {
 
-std::string row_name(const Record& row) { return "row " + std::to_string(row.number()); }
+/// Takes a file's rows one by one. It holds the last few back, since a summary or a footnote is known by its place.
+class SheetBuilder {
+ public:
+  SheetBuilder(const Layout& layout, char separator)
+      : layout_(layout), sheet_{layout.names, std::vector<Cells>(layout.names.size()), {}, separator} {}
 
-template <class Predicate>
-std::size_t count_cells(const Record& row, Predicate counts) {
-  std::size_t count = 0;
-  for (std::size_t column = 0; column < row.size(); ++column) count += counts(row[column]) ? 1U : 0U;
-  return count;
-}
-
-std::size_t filled_cells(const Record& row) {
-  return count_cells(row, [](std::string_view cell) { return !cell.empty(); });
-}
-
-/// The median of `measure` over the lower half of the rows, which titles do not reach.
-template <class Measure>
-std::size_t typical(const std::vector<Record>& rows, Measure measure) {
-  std::vector<std::size_t> values;
-  for (std::size_t i = rows.size() / 2; i < rows.size(); ++i) values.push_back(measure(rows[i]));
-  std::sort(values.begin(), values.end());
-  return values.empty() ? 0 : values[values.size() / 2];
-}
-
-/// Whether the text is one name above numbers. Their decimal commas would else pass for separators after row names.
-bool is_one_column(std::string_view text) {
-  const std::vector<Record> rows = split_records(text, ';').rows;
-  const auto is_one_number = [](const Record& row) { return row.size() == 1 && is_number(row[0]); };
-  const auto first_number = std::ranges::find_if(rows, is_one_number);
-  if (first_number == rows.begin() || typical(rows, is_one_number) == 0) return false;
-  return first_number[-1][0].find_first_of(",\t|") == std::string_view::npos;
-}
-
-/// The first candidate that cuts numbers out of the rows, or else the first that cuts them at all. The comma comes
-/// late because it also cuts decimal commas.
-char find_separator(std::string_view text) {
-  constexpr std::size_t sample_bytes = 1 << 18;
-  text = text.substr(0, sample_bytes);
-  std::optional<char> cuts_text;
-  for (const char candidate : {'\t', ';', '|', ',', ' '}) {
-    const std::vector<Record> rows = split_records(text, candidate).rows;
-    if (typical(rows, filled_cells) < 2) continue;
-    if (candidate == ',' && is_one_column(text)) return ';';
-    if (typical(rows, has_number) != 0 && (candidate != ' ' || !cuts_text)) return candidate;
-    if (!cuts_text && candidate != ' ') cuts_text = candidate;
+  void add(const Record& row) {
+    constexpr std::size_t longest_footer = 10;
+    if (row.number() < layout_.first_row) return;
+    if (layout_.header && row.has_cells_of(*layout_.header)) {
+      repeated_header_ = row.number();
+      return;
+    }
+    pending_.push_back(row);
+    if (pending_.size() > longest_footer) store_next();
   }
-  return cuts_text.value_or(',');
-}
 
-/// R's write.table leaves out the header cell above its row names, so the header is one cell short.
-bool omits_corner(const Record& header, const Record& next, std::size_t width) {
-  return header.size() + 1 == width && next.size() == width && !next[width - 1].empty() && has_number(next) &&
-         filled_cells(header) == header.size();
-}
-
-bool looks_like_data(const Record& row, const Record& next) {
-  for (std::size_t column = 0; column < next.size(); ++column) {
-    if (is_number(next[column]) && !is_number(row[column])) return false;
+  Sheet finish(const Notes& note) {
+    if (repeated_header_ != 0)
+      note("rows that repeat the header are left out, such as row " + std::to_string(repeated_header_));
+    while (pending_.size() > 2 && (is_footnote(pending_.back()) || is_summary(pending_.back()))) {
+      note(row_name(pending_.back()) + " is left out: it is a summary or a footnote");
+      pending_.pop_back();
+    }
+    while (!pending_.empty()) store_next();
+    if (sheet_.row_numbers.empty()) throw std::runtime_error("there are no data rows below the header");
+    if (short_row_ != 0) {
+      note("row " + std::to_string(short_row_) +
+           " has fewer cells than the header; such rows are read as ending in gaps");
+    }
+    return std::move(sheet_);
   }
-  return has_number(next);
-}
 
-/// The first row that is as full as the data. Titles and export details above it are sparser.
-std::size_t find_header(const std::vector<Record>& rows, std::size_t width) {
-  const std::size_t full = typical(rows, filled_cells);
-  std::size_t i = 0;
-  for (; i + 1 < rows.size(); ++i) {
-    const std::size_t filled = filled_cells(rows[i]);
-    const bool empty_corner = rows[i][0].empty() && filled + 1 == full && has_number(rows[i + 1]);
-    if (filled >= full || empty_corner || omits_corner(rows[i], rows[i + 1], width)) break;
-  }
-  if (looks_like_data(rows[i], rows[std::min(i + 1, rows.size() - 1)])) {
-    throw std::runtime_error(
-        row_name(rows[i]) + " is the first full row, but it holds numbers where column names " +
-        "should be; give the row of the names with --header-row, or --header-row 0 if there is none");
-  }
-  return i;
-}
-
-/// Takes the header, and all above it, off the sheet's rows.
-void take_header(Sheet& sheet, std::optional<std::size_t> header_row, const Notes& note) {
-  std::vector<Record>& rows = sheet.rows;
-  const std::size_t width = typical(rows, [](const Record& row) { return row.size(); });
-  if (header_row == 0U) {
-    for (std::size_t column = 1; column <= width; ++column) sheet.names.push_back(std::to_string(column));
-    return;
-  }
-  const auto header = header_row ? std::ranges::find(rows, *header_row, &Record::number)
-                                 : rows.begin() + static_cast<std::ptrdiff_t>(find_header(rows, width));
-  if (header == rows.end()) throw std::runtime_error("--header-row names a row that is blank or past the end");
-  if (header + 1 == rows.end()) throw std::runtime_error("there are no data rows below the header");
-  if (header != rows.begin()) note("the header is " + row_name(*header) + "; what stands above it is left out");
-
-  if (omits_corner(*header, header[1], width)) sheet.names.emplace_back();
-  for (std::size_t column = 0; column < header->size(); ++column) sheet.names.emplace_back((*header)[column]);
-  rows.erase(rows.begin(), header + 1);
-}
-
-/// A cell too many means that a separator stands inside a value, and that the cells after it have shifted.
-void check_widths(const Sheet& sheet) {
-  for (const Record& row : sheet.rows) {
-    for (std::size_t column = sheet.names.size(); column < row.size(); ++column) {
+ private:
+  // A cell too many means that a separator stands inside a value, and that the cells after it have shifted.
+  void store_next() {
+    const Record& row = pending_.front();
+    const std::size_t width = sheet_.names.size();
+    for (std::size_t column = width; column < row.size(); ++column) {
       if (row[column].empty()) continue;
       throw std::runtime_error(row_name(row) + " has " + std::to_string(row.size()) + " cells, but the header has " +
-                               std::to_string(sheet.names.size()) + "; put values that contain " +
-                               in_quotes({&sheet.separator, 1}) + " in quotes, or give --separator");
+                               std::to_string(width) + "; put values that contain " +
+                               in_quotes({&sheet_.separator, 1}) + " in quotes, or give --separator");
     }
+    if (short_row_ == 0 && row.size() < width && !sheet_.names[row.size()].empty()) short_row_ = row.number();
+    for (std::size_t column = 0; column < width; ++column) sheet_.columns[column].append(row[column]);
+    sheet_.row_numbers.push_back(row.number());
+    pending_.pop_front();
   }
-}
 
-/// Drops a last row that calls itself a total or a mean, unless that word is an ordinary value of its column.
-void drop_summary_row(Sheet& sheet, const Notes& note) {
-  constexpr std::array<std::string_view, 6> words = {"total", "totals", "grand total", "sum", "average", "mean"};
-  const Record& last = sheet.rows.back();
-  for (std::size_t column = 0; column < last.size() && sheet.rows.size() > 2; ++column) {
-    if (std::ranges::find(words, folded(last[column])) == words.end()) continue;
-    if (std::ranges::count(sheet.rows, last[column], [&](const Record& row) { return row[column]; }) > 1) continue;
-    note(row_name(last) + " is left out: it is a summary (" + in_quotes(last[column]) + ")");
-    sheet.rows.pop_back();
-    return;
+  // Whether the cell of the last row is the only one with its text in its column.
+  bool is_unique(std::size_t column) const {
+    const std::string_view text = pending_.back()[column];
+    auto count = std::ranges::count(pending_, text, [&](const Record& row) { return row[column]; });
+    if (column < sheet_.columns.size()) {
+      sheet_.columns[column].for_each(
+          [&](std::size_t /*row*/, std::string_view cell) { count += cell == text ? 1 : 0; });
+    }
+    return count == 1;
   }
-}
+
+  // A row of data with one text and gaps still has its separators, and no numbers above that text.
+  bool is_footnote(const Record& row) const {
+    if (sheet_.names.size() < 2 || is_gap(row[0]) || is_number(row[0]) || !is_unique(0)) return false;
+    const bool below_number = is_number(pending_.front()[0]);
+    if (row.size() < sheet_.names.size() && below_number && !has_number(row)) return true;
+    return filled_cells(row) == 1 && (row.size() == 1 || below_number);
+  }
+
+  bool is_summary(const Record& row) const {
+    constexpr std::array<std::string_view, 6> words = {"total", "totals", "grand total", "sum", "average", "mean"};
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      if (std::ranges::contains(words, folded(row[column])) && is_unique(column)) return true;
+    }
+    return false;
+  }
+
+  Layout layout_;
+  Sheet sheet_;
+  std::deque<Record> pending_;
+  std::size_t repeated_header_ = 0;
+  std::size_t short_row_ = 0;
+};
 
 }  // namespace
 
-bool has_number(const Record& row) { return count_cells(row, is_number) > 0; }
+bool is_gap(std::string_view cell) {
+  constexpr std::array<std::string_view, 14> words{"NA",  "N/A", "n/a",  "#N/A", "<NA>", "NaN", "nan",
+                                                   "NAN", "NaT", "null", "NULL", "Null", "\\N", "?"};
+  return cell.empty() || (cell.size() <= 4 && std::ranges::contains(words, cell));
+}
 
 std::optional<std::size_t> Sheet::find(std::string_view name) const {
   std::vector<std::size_t> matches;
@@ -156,39 +126,42 @@ std::optional<std::size_t> Sheet::find(std::string_view name) const {
 
 std::size_t Sheet::column(std::string_view name) const {
   if (const auto found = find(name)) return *found;
-  constexpr std::size_t most_listed = 20;
-  std::string listed;
-  for (std::size_t i = 0; i < std::min(names.size(), most_listed); ++i) listed += ' ' + in_quotes(names[i]);
-  throw std::runtime_error("there is no column " + in_quotes(name) + "; the header has" + listed +
-                           (names.size() > most_listed ? " ..." : ""));
+  throw std::runtime_error("there is no column " + in_quotes(name) + "; the header has" + listed(names));
 }
 
 std::string Sheet::place(std::size_t column) const {
   return "column " + (names[column].empty() ? std::to_string(column + 1) : in_quotes(names[column]));
 }
 
-std::string Sheet::place(const Record& row, std::size_t column) const { return row_name(row) + ", " + place(column); }
+std::string Sheet::place(std::size_t row, std::size_t column) const {
+  return "row " + std::to_string(row_numbers[row]) + ", " + place(column);
+}
 
-Sheet parse_sheet(std::string_view text, const Dialect& dialect, const Notes& note) {
-  std::optional<char> separator = dialect.separator;
+Sheet read_sheet(const std::filesystem::path& file, const Dialect& dialect, const Notes& note) {
+  std::string text = read_text(file, dialect.encoding);
+  std::optional<char> named = dialect.separator;
   if (text.starts_with("sep=") && text.find_first_of("\r\n") == 5) {  // a line for Excel, which does not count it
-    separator = separator.value_or(text[4]);
-    text.remove_prefix(text.substr(5).starts_with("\r\n") ? 7 : 6);
+    named = named.value_or(text[4]);
+    text.erase(0, text.compare(5, 2, "\r\n") == 0 ? 7 : 6);
   }
-  Sheet sheet;
-  sheet.separator = separator ? *separator : find_separator(text);
-  auto [rows, broken_row] = split_records(text, sheet.separator);
-  if (broken_row != 0) {
-    throw std::runtime_error("row " + std::to_string(broken_row) + " has a quote that is not closed, or one inside " +
-                             "a cell that is not doubled (cells are separated by " + in_quotes({&sheet.separator, 1}) +
+  if (trimmed(text).empty()) throw std::runtime_error("the file is empty");
+  const char separator = named ? *named : find_separator(text);
+  if (separator == ' ') text = with_tabs(text);
+  const char cut = separator == ' ' ? '\t' : separator;
+
+  // Broken quotes come first, since they would mislead all that follows.
+  const auto ignore = [](const Record& /*row*/) {};
+  const bool paired = !text.contains('"') || for_each_record(text, cut, Quotes::paired, ignore) == 0;
+  if (const std::size_t broken = paired ? 0 : for_each_record(text, cut, Quotes::also_bare, ignore); broken != 0) {
+    throw std::runtime_error("row " + std::to_string(broken) + " has a quote that is not closed, or one inside " +
+                             "a cell that is not doubled (cells are separated by " + in_quotes({&separator, 1}) +
                              "; if not, give --separator)");
   }
-  if (rows.empty()) throw std::runtime_error("the file is empty");
-  sheet.rows = std::move(rows);
-  take_header(sheet, dialect.header_row, note);
-  check_widths(sheet);
-  drop_summary_row(sheet, note);
-  return sheet;
+  const std::vector<Record> head = first_records(text, cut);
+  if (head.empty()) throw std::runtime_error("the file is empty");
+  SheetBuilder builder(find_layout(head, dialect.header_row, note), separator);
+  for_each_record(text, cut, paired ? Quotes::paired : Quotes::also_bare, [&](const Record& row) { builder.add(row); });
+  return builder.finish(note);
 }
 
 }  // namespace table

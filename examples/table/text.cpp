@@ -1,6 +1,7 @@
 #include "text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <fstream>
 #include <stdexcept>
@@ -14,19 +15,7 @@
 namespace table {
 namespace {
 
-constexpr std::size_t max_file_bytes = std::size_t{1} << 30;  // ICU counts in 32 bits
-
-std::string read_bytes(const std::filesystem::path& path) {
-  std::ifstream in(path, std::ios::binary);
-  if (!in) throw std::system_error(errno, std::generic_category(), "cannot open " + path.string());
-  std::string bytes;
-  for (std::string block(1 << 16, '\0'); in.read(block.data(), std::ssize(block)).gcount() > 0;) {
-    bytes.append(block, 0, static_cast<std::size_t>(in.gcount()));
-    if (bytes.size() > max_file_bytes) throw std::runtime_error(path.string() + " is larger than the limit of 1 GiB");
-  }
-  if (in.bad()) throw std::system_error(errno, std::generic_category(), "cannot read " + path.string());
-  return bytes;
-}
+constexpr std::size_t block_bytes = 1 << 16;
 
 icu::UnicodeString unicode(std::string_view text) { return icu::UnicodeString::fromUTF8(text); }
 
@@ -42,27 +31,61 @@ std::string normalised(const icu::UnicodeString& text, const icu::Normalizer2* (
   return utf8(normaliser->normalize(text, status));
 }
 
+icu::LocalUConverterPointer open_converter(const std::string& name) {
+  UErrorCode status = U_ZERO_ERROR;
+  icu::LocalUConverterPointer converter(ucnv_open(name.c_str(), &status));
+  ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  if (U_FAILURE(status) != 0) throw std::runtime_error("--encoding " + in_quotes(name) + " is not a known encoding");
+  return converter;
+}
+
+/// `bytes` as UTF-8. No table has a NUL, but UTF-16 that is read as something else does.
+std::string decoded(std::string_view bytes, const std::string& encoding) {
+  const auto from = open_converter(encoding);
+  const auto to = open_converter("UTF-8");
+  std::string text;
+  text.reserve(bytes.size());
+  std::array<char16_t, 1024> pivot{};
+  char16_t* pivot_source = pivot.data();
+  char16_t* pivot_target = pivot.data();
+  const char* source = bytes.data();
+  UErrorCode status = U_BUFFER_OVERFLOW_ERROR;
+  for (std::string block(block_bytes, '\0'); status == U_BUFFER_OVERFLOW_ERROR;) {
+    status = U_ZERO_ERROR;
+    char* target = block.data();
+    ucnv_convertEx(to.getAlias(), from.getAlias(), &target, block.data() + block.size(), &source,
+                   bytes.data() + bytes.size(), pivot.data(), &pivot_source, &pivot_target, pivot.data() + pivot.size(),
+                   0, 1, &status);
+    text.append(block.data(), target);
+  }
+  if (U_FAILURE(status) == 0 && !text.contains('\0')) return text;
+  const auto line = 1 + std::ranges::count(std::string_view(text.c_str()), '\n') +
+                    (text.contains('\0') ? 0 : std::count(pivot_source, pivot_target, u'\n'));
+  throw std::runtime_error(
+      "line " + std::to_string(line) + " is not " + encoding +
+      " text; save the table as \"CSV UTF-8\", or name its encoding, as in --encoding windows-1252");
+}
+
 }  // namespace
 
 std::string read_text(const std::filesystem::path& path, const std::string& encoding) {
-  const std::string bytes = read_bytes(path);
-  const auto size = static_cast<int32_t>(bytes.size());
+  std::ifstream in(path, std::ios::binary);
+  if (!in) throw std::system_error(errno, std::generic_category(), "cannot open " + path.string());
+  std::string bytes;
+  for (std::string block(block_bytes, '\0'); in.read(block.data(), std::ssize(block)).gcount() > 0;) {
+    bytes.append(block, 0, static_cast<std::size_t>(in.gcount()));
+  }
+  if (in.bad()) throw std::system_error(errno, std::generic_category(), "cannot read " + path.string());
   UErrorCode status = U_ZERO_ERROR;
   int32_t mark_size = 0;
-  const char* marked = ucnv_detectUnicodeSignature(bytes.data(), size, &mark_size, &status);
-  const std::string name = marked != nullptr ? marked : encoding;
-  const icu::UnicodeString text(bytes.data() + mark_size, size - mark_size, name.c_str());
-  if (text.isBogus()) throw std::runtime_error("--encoding " + in_quotes(name) + " is not a known encoding");
+  const auto start = static_cast<int32_t>(std::min(bytes.size(), block_bytes));
+  const char* marked = ucnv_detectUnicodeSignature(bytes.data(), start, &mark_size, &status);
+  return decoded(std::string_view(bytes).substr(static_cast<std::size_t>(mark_size)),
+                 marked != nullptr ? marked : encoding);
+}
 
-  for (const char16_t undecoded : {u'\0', u'\uFFFD'}) {
-    if (const int32_t at = text.indexOf(undecoded); at >= 0) {
-      const auto line = 1 + std::count(text.getBuffer(), text.getBuffer() + at, u'\n');
-      throw std::runtime_error("line " + std::to_string(line) + " is not " + name +
-                               " text; save the table as \"CSV UTF-8\", or name its encoding, as in "
-                               "--encoding windows-1252");
-    }
-  }
-  return normalised(text, icu::Normalizer2::getNFCInstance);
+std::string composed(std::string_view text) {
+  return normalised(unicode(text).findAndReplace(u"\u00A0", u" "), icu::Normalizer2::getNFCInstance);
 }
 
 std::string folded(std::string_view text) {
@@ -70,6 +93,8 @@ std::string folded(std::string_view text) {
 }
 
 std::string_view trimmed(std::string_view text) {
+  const auto is_plain = [](char letter) { return letter > ' ' && letter <= '~'; };
+  if (text.empty() || (is_plain(text.front()) && is_plain(text.back()))) return text;
   constexpr std::string_view blanks[] = {" ", "\t", "\r", "\n", "\u00A0", "\u200B", "\u3000", "\uFEFF"};
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
@@ -81,7 +106,7 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-bool starts_with_letter(std::string_view text) { return u_isalpha(unicode(text).char32At(0)) != 0; }
+bool is_currency_sign(std::string_view text) { return u_charType(unicode(text).char32At(0)) == U_CURRENCY_SYMBOL; }
 
 std::string first_letters(std::string_view text, int count) {
   const icu::UnicodeString letters = unicode(text);
@@ -105,6 +130,13 @@ std::string printable(std::string_view text) {
 std::string in_quotes(std::string_view text) {
   const std::string start = first_letters(text, 60);
   return '"' + printable(start) + (start.size() < text.size() ? "...\"" : "\"");
+}
+
+std::string listed(const std::vector<std::string>& names) {
+  constexpr std::size_t most_listed = 20;
+  std::string list;
+  for (std::size_t i = 0; i < std::min(names.size(), most_listed); ++i) list += ' ' + in_quotes(names[i]);
+  return names.size() > most_listed ? list + " ..." : list;
 }
 
 std::size_t display_width(std::string_view text) {

@@ -2,14 +2,13 @@
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
-#include <map>
 #include <stdexcept>
 
-#include "columns.hpp"
+#include <protovq/io/output.hpp>
+
 #include "display.hpp"
-#include "learn.hpp"
-#include "numbers.hpp"
 #include "pictures.hpp"
+#include "report.hpp"
 #include "text.hpp"
 
 namespace table {
@@ -21,105 +20,66 @@ Method checked_method(const TrainRequest& request) {
     throw std::runtime_error("this method learns classes; name their column with --label");
   }
   if (!request.grid.empty() && method != Method::map) throw std::runtime_error("--grid needs --method map");
+  if (request.regions > 0 && method != Method::map) throw std::runtime_error("--regions needs --method map");
+  if (request.label.empty() && (request.balanced || !request.class_weights.empty())) {
+    throw std::runtime_error("--class-weights needs --label");
+  }
   if (request.raw && method == Method::itlvq)
     throw std::runtime_error("--raw is not for itlvq, which scales by itself");
   return method;
 }
 
-/// So that no training is lost for want of a folder, and no table to a slip of the hand.
-void check_output(const std::filesystem::path& output, const std::filesystem::path& input) {
+/// So that no training is lost for want of a folder, and no file to a slip of the hand.
+void check_outputs(const TrainRequest& request) {
   namespace fs = std::filesystem;
-  if (output.empty()) return;
-  if (!fs::is_directory(fs::absolute(output).parent_path()) || fs::is_directory(output)) {
-    throw std::runtime_error("cannot write " + output.string() + ": it is not a file in an existing folder");
-  }
-  if (std::error_code missing; fs::equivalent(output, input, missing)) {
-    throw std::runtime_error(output.string() + " is the table itself; choose another name for the output");
+  std::vector<fs::path> earlier;
+  for (const fs::path output : {request.model_file, request.picture_file, request.report_file}) {
+    if (output.empty()) continue;
+    if (!fs::is_directory(fs::absolute(output).parent_path()) || fs::is_directory(output)) {
+      throw std::runtime_error("cannot write " + output.string() + ": it is not a file in an existing folder");
+    }
+    const auto is_output = [&](const fs::path& other) {
+      std::error_code missing;
+      return fs::equivalent(output, other, missing) ||
+             (!fs::exists(output) &&
+              fs::weakly_canonical(fs::absolute(output)) == fs::weakly_canonical(fs::absolute(other), missing));
+    };
+    if (std::ranges::any_of(earlier, is_output))
+      throw std::runtime_error(output.string() + " is named for two outputs");
+    if (fs::exists(output) && is_output(request.table_file)) {
+      throw std::runtime_error(output.string() + " is the table itself; choose another name for the output");
+    }
+    earlier.push_back(output);
   }
 }
 
-std::vector<std::size_t> chosen_columns(const Sheet& sheet, const TrainRequest& request) {
-  std::vector<std::size_t> taken;
-  if (!request.label.empty()) taken.push_back(sheet.column(request.label));
-  for (const std::string& name : request.ignored) taken.push_back(sheet.column(name));
-  if (request.features.empty()) return feature_columns(sheet, taken, print_note);
-
-  std::vector<std::size_t> columns;
-  for (const std::string& name : request.features) {
-    const std::size_t column = sheet.column(name);
-    if (std::ranges::count(taken, column) > 0) throw std::runtime_error(sheet.place(column) + " is named twice");
-    taken.push_back(column);
-    columns.push_back(column);
+void note_unused_columns(const Model& model, const Data& data) {
+  for (const Field& field : data.reading.fields) {
+    if (field.kind > Kind::date || model.prototypes().contains(field.name())) continue;
+    print_note("column " + in_quotes(field.name()) +
+               " is left out: its levels are too rare or too alike to learn from");
   }
-  return columns;
 }
 
-/// Numbers the classes: those that are numbers by value, then the rest by their text.
-void set_classes(Data& data, const std::vector<std::string>& labels) {
-  std::map<std::string, Label> indices;
-  for (const std::string& label : labels) indices.emplace(label, 0);
-  constexpr std::size_t too_few_to_tell = 30;
-  if (indices.size() > std::max(too_few_to_tell, labels.size() / 2)) {
-    throw std::runtime_error("column " + in_quotes(data.label) + " has " + std::to_string(indices.size()) +
-                             " different values in " + std::to_string(labels.size()) +
-                             " rows, so it holds no classes; --label needs a column whose values repeat");
-  }
-  for (const auto& entry : indices) data.classes.push_back(entry.first);
-  std::ranges::sort(data.classes, {}, [](const std::string& name) {
-    return std::pair(parse_number(name, '.').value_or(HUGE_VAL), name);
-  });
-  for (Label index = 0; const std::string& name : data.classes) indices[name] = index++;
-  for (const std::string& label : labels) data.y.push_back(indices[label]);
+void print_trial(const Trial& trial, const Model& model) {
+  std::cout << "Held-out accuracy, after training on the other " << trial.training_rows << " rows: ";
+  print_scores(std::cout, trial.scores, trial.guessed, model.names);
+  const std::string missed = missed_text(trial.scores.confusion, model.names);
+  if (missed.empty()) return;
+  print_note(missed + "; to find more of a rare class, give --class-weights balanced" +
+             (model.classifier() != nullptr ? ", or predict with --threshold" : ""));
 }
 
-Data read_data(const TrainRequest& request) {
-  const Dialect& dialect = request.dialect;
-  const Sheet sheet = parse_sheet(read_text(request.table_file, dialect.encoding), dialect, print_note);
-  const std::vector<std::size_t> columns = chosen_columns(sheet, request);
-  Data data;
-  for (const std::size_t column : columns) data.feature_names.push_back(sheet.names[column]);
-  data.values = read_numbers(sheet, columns, dialect.decimal, print_note);
-  if (!request.label.empty()) {
-    const std::size_t column = sheet.column(request.label);
-    data.label = sheet.names[column];
-    set_classes(data, read_labels(sheet, column, print_note));
+void print_groups(const Outcome& outcome, const Groups& groups) {
+  constexpr std::size_t most_groups = 20;
+  if (!outcome.cluster_scores.empty()) std::cout << choice_text(outcome) << '\n';
+  if (groups.profiles.size() > most_groups) return;
+  Grid grid{{groups.noun, "share", "set apart by"}};
+  for (const Index group : groups.by_size()) {
+    const vq::Profile& profile = groups.profiles[to_size(group)];
+    grid.push_back({std::to_string(group), percent(profile.share), profile_text(groups.data.reading, profile)});
   }
-  return data;
-}
-
-struct Split {
-  Data training;
-  Data held_out;
-};
-
-/// Holds out the same share of each class, but never its last row.
-Split split(const Data& data, double share, std::uint64_t seed) {
-  std::vector<double> quota(data.classes.size());
-  for (const Label label : data.y) ++quota[to_size(label)];
-  for (double& rows : quota) rows = std::min(rows - 1, std::round(share * rows));
-
-  const Data none{data.feature_names, {}, data.label, data.classes, {}};
-  Split parts{none, none};
-  const Index width = std::ssize(data.feature_names);
-  const vq::Permutation shuffled(data.rows(), seed);
-  for (Index i = 0; i < data.rows(); ++i) {
-    const Index row = shuffled[i];
-    const Label label = data.y[to_size(row)];
-    Data& part = --quota[to_size(label)] >= 0 ? parts.held_out : parts.training;
-    part.values.insert(part.values.end(), data.values.begin() + row * width, data.values.begin() + (row + 1) * width);
-    part.y.push_back(label);
-  }
-  return parts;
-}
-
-void measure_accuracy(const Data& data, Method method, const TrainRequest& request) {
-  const auto [training, held_out] = split(data, request.holdout, request.seed);
-  if (held_out.y.empty() || training.rows() < request.prototypes) {
-    return print_note("there are too few rows to hold some out and measure accuracy");
-  }
-  const Model model = learn(training, method, request);
-  std::cout << "Held-out accuracy, after training on the other " << training.rows() << " rows: ";
-  print_accuracy(std::cout, held_out.y, model.predict(scaled(held_out.values, model.features)), data.classes);
+  print_grid(std::cout, grid, 3);
 }
 
 /// Copies model.pvq, if there is one, to the first free name of model.1.pvq, model.2.pvq and so on.
@@ -138,23 +98,30 @@ void keep_earlier(const std::filesystem::path& file) {
 
 void train(const TrainRequest& request) {
   const Method method = checked_method(request);
-  check_output(request.model_file, request.table_file);
-  check_output(request.picture_file, request.table_file);
-  const Data data = read_data(request);
-  if (!request.picture_file.empty() && method != Method::map && data.feature_names.size() < 2) {
-    throw std::runtime_error("--picture needs two columns of numbers, or --method map");
-  }
-  std::cout << "Rows: " << data.rows() << ", features: " << data.feature_names.size();
-  if (!data.label.empty()) std::cout << ", classes: " << data.classes.size();
-  std::cout << '\n';
+  check_outputs(request);
+  Data data = read_training_data(request);
+  const Index rows = data.table.rows();
+  std::cout << "Rows: " << rows << ", features: " << data.table.cols();
+  if (!data.label.empty()) std::cout << ", classes: " << data.y.names().size();
+  std::cout << '\n' << std::flush;
 
-  if (!data.label.empty() && request.holdout > 0) measure_accuracy(data, method, request);
-  const Model model = learn(data, method, request);
+  const Outcome outcome = learn(data, method, request);
+  const Model& model = outcome.model;
+  note_unused_columns(model, data);
+  if (outcome.trial) print_trial(*outcome.trial, model);
   if (!request.replaces) keep_earlier(request.model_file);
-  vq::save(model, request.model_file);
-  std::cout << "Saved " << model.prototypes().rows() << " prototypes, trained on all rows, in " << request.model_file
-            << '\n';
-  if (!request.picture_file.empty()) picture_of(model, data).save(request.picture_file);
+  save_model(model, request.model_file);
+  std::cout << "Saved " << counted(model.prototypes().rows(), "prototype") << ", trained on "
+            << (data.table.rows() == rows ? "all rows" : "those other rows") << ", in " << request.model_file << '\n';
+  if (!model.label.empty() && request.picture_file.empty() && request.report_file.empty()) return;
+
+  const Groups groups(model, data);
+  if (model.label.empty()) print_groups(outcome, groups);
+  if (!request.picture_file.empty()) picture_of(model, groups).save(request.picture_file);
+  if (!request.report_file.empty()) {
+    const std::string title = std::filesystem::path(request.table_file).filename().string();
+    vq::detail::replace_file(request.report_file, report_page(title, outcome, groups));
+  }
 }
 
 }  // namespace table

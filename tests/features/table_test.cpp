@@ -191,6 +191,10 @@ TEST_CASE("chunks and ranks agree on the coding of the whole table") {
     for (const auto& [first, end] : {std::pair(0, 1), {1, 4000}, {4000, 9500}}) emit(part(first, end));
   };
   CHECK(max_difference(vq::CodedTable<float>(vq::TableData(chunks)).dataset().fetch(all), whole.matrix()) == 0);
+  const vq::CodedTable<float> frugal(vq::TableData(table, answers), vq::Units::equal_spread, 1000);
+  CHECK((frugal.dataset().in_memory() == nullptr && max_difference(frugal.dataset().fetch(all), whole.matrix()) == 0));
+  const vq::CodedTable<float> cut(vq::detail::in_chunks(vq::TableChunk{table, answers}, 777));
+  CHECK(max_difference(cut.dataset().fetch(all), whole.matrix()) == 0);
   CHECK_THROWS_WITH(vq::Kohonen<float>().fit(vq::TableData(chunks)), contains("whole table in memory"));
 
   const std::vector<vq::TableChunk> shares{{}, part(0, 1), part(1, 9500)};

@@ -18,8 +18,9 @@ namespace protovq {
 template <Real Scalar>
 class CodedTable {
  public:
-  explicit CodedTable(const TableData& data, Units units = Units::equal_spread)
-      : coder_(std::make_shared<const Coder>(survey(data, units))), dataset_(make_dataset(data)) {}
+  /// A table whose matrix would take more than `most_bytes` is coded in chunks too, and has no `matrix()`.
+  explicit CodedTable(const TableData& data, Units units = Units::equal_spread, std::optional<double> most_bytes = {})
+      : coder_(std::make_shared<const Coder>(survey(data, units))), dataset_(make_dataset(within(most_bytes, data))) {}
 
   explicit CodedTable(const Table& table, Units units = Units::equal_spread) : CodedTable(TableData(table), units) {}
 
@@ -94,6 +95,14 @@ class CodedTable {
       }
     }
     return {TableCoding<Scalar>(std::move(columns)), std::move(fold_scores), census.class_names, census.first_own_row};
+  }
+
+  TableData within(std::optional<double> most_bytes, const TableData& data) const {
+    constexpr Index values_in_a_chunk = Index{1} << 22;
+    const TableChunk* whole = data.in_memory();
+    if (!most_bytes || whole == nullptr || data.ranks().count() > 1 || whole->labels.labels().is_soft()) return data;
+    const double bytes = static_cast<double>(whole->table.rows() * coding().width()) * sizeof(Scalar);
+    return bytes <= *most_bytes ? data : detail::in_chunks(*whole, 1 + values_in_a_chunk / coding().width());
   }
 
   Dataset<Scalar> make_dataset(const TableData& data) {

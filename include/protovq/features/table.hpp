@@ -62,11 +62,10 @@ class Table {
     return columns_[place->second];
   }
 
-  /// The given rows, in that order.
-  [[nodiscard]] Table select(std::span<const Index> rows) const {
-    Table result = *this;
-    for (Column& column : result.columns_) column = column.select(rows);
-    return result;
+  /// The given rows, in that order. A table that is moved in gives up each column as soon as it is copied.
+  [[nodiscard]] Table select(this Table table, std::span<const Index> rows) {
+    for (Column& column : table.columns_) column = column.select(rows);
+    return table;
   }
 
   /// All columns but one, such as that of the labels.

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
-#include <optional>
 #include <utility>
+#include <vector>
 
 #include <protovq/core/parallel/ranks.hpp>
 #include <protovq/features/table.hpp>
@@ -58,4 +59,24 @@ class TableData {
   Ranks ranks_;
 };
 
+namespace detail {
+
+/// Rows in memory as a source of chunks.
+template <std::same_as<TableChunk> Whole>
+TableData in_chunks(const Whole& whole, Index chunk_rows) {
+  return TableData([=](const TableData::Emit& emit) {
+    for (Index first = 0; first < whole.table.rows(); first += chunk_rows) {
+      std::vector<Index> rows(to_size(std::min(chunk_rows, whole.table.rows() - first)));
+      std::vector<double> weights(rows.size());
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        rows[i] = first + static_cast<Index>(i);
+        weights[i] = whole.weights[rows[i]];
+      }
+      emit({whole.table.select(rows), whole.labels.labels().given() ? whole.labels.select(rows) : TableLabels(),
+            whole.weights.given() ? Weights(weights) : Weights()});
+    }
+  });
+}
+
+}  // namespace detail
 }  // namespace protovq

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <utility>
 
 #include <protovq/core/report.hpp>
@@ -38,7 +40,8 @@ class FitsTables {
   [[nodiscard]] ResultOf<Learner> fit(this const Learner& learner, const Data& data, const Observer& observer = {}) {
     // ITLVQ learns a curve for each column, which scaling could only disturb.
     const Units units = MixtureModel<typename Learner::Model> ? Units::own : Units::equal_spread;
-    return learner.fit(CodedTable<ScalarOf<Learner>>(data, units), observer);
+    const auto most_bytes = takes_chunks<Learner> ? memory_for(data) : std::nullopt;
+    return learner.fit(CodedTable<ScalarOf<Learner>>(data, units, most_bytes), observer);
   }
 
   /// Learns from a table that is already coded, as for several fits or in other units.
@@ -50,11 +53,26 @@ class FitsTables {
   }
 
  private:
+  template <class Learner>
+  static constexpr bool takes_chunks =
+      requires(const Learner& learner, const Dataset<ScalarOf<Learner>>& data) { learner.fit(data, Observer()); };
+
+  // Flags can make the matrix many times the size of its table. Past this size, time is traded for memory.
+  static std::optional<double> memory_for(const TableData& data) {
+    constexpr double always = 256e6;
+    if (data.in_memory() == nullptr) return std::nullopt;
+    std::size_t bytes = 0;
+    for (const Column& column : data.in_memory()->table.columns()) {
+      bytes += column.numbers().size_bytes() + column.codes().size_bytes();
+    }
+    return std::max(always, 3 * static_cast<double>(bytes));
+  }
+
   template <class Learner, Real Scalar>
   static typename Learner::Result fit_coded(const Learner& learner, const CodedTable<Scalar>& table,
                                             const Observer& observer) {
     const Dataset<Scalar>& data = table.dataset();
-    if constexpr (requires { learner.fit(data, observer); }) {
+    if constexpr (takes_chunks<Learner>) {
       return learner.fit(data, observer);
     } else if constexpr (LabellingModel<typename Learner::Model>) {
       return learner.fit(table.matrix(), data.labels(), FitArguments{data.weights(), observer});
