@@ -33,6 +33,7 @@ struct Blobs {
       y.push_back(classes[std::size_t(blob)]);
       weights.push_back(double(i % 4));
     }
+    x(501, 3) = 40;  // a stray, to the maps
   }
 
   vq::Chunk<double> part(Index first, Index end, bool weighted) const {
@@ -119,6 +120,8 @@ inline std::vector<Run> runs() {
       run_of("Lloyd with empty cells", Lloyd(), vq::Codebook<double>(far_away)),
       run_of("a batch map from principal components", BatchSom(vq::Topology::hexagonal(4, 5), {.epochs = 8})),
       run_of("a batch map from samples", BatchSom(vq::Topology::ring(9), {.epochs = 8})),
+      run_of("a batch map by the cosine",
+             BatchSom(vq::Topology::grid(2, 3), {.epochs = 4, .metric = vq::Metric::cosine})),
       run_of("ITLVQ with mini-batches", Itlvq({.max_prototypes = 8, .epochs = 10})).equally_good(),
       run_of("ITLVQ as in the paper", Itlvq(vq::ItlvqOptions::paper({.iterations = 15, .sigma = 0.5}))),
   };

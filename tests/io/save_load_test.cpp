@@ -84,6 +84,12 @@ TEMPLATE_TEST_CASE("the files of every format version load", "", float, double) 
   CHECK(changed.empty());
 }
 
+TEST_CASE("a labelled map keeps its metric") {
+  const vq::Matrix<float> x = test::uniform_rows<float>(4, 3, 1);
+  const vq::Map<float> map(vq::Topology::chain(4), x, vq::Metric::cosine);
+  CHECK(reloaded(vq::label_by_majority(reloaded(map), x, labels_of(x))).metric() == vq::Metric::cosine);
+}
+
 TEST_CASE("a representation is saved on its own") {
   const vq::Tangent<float> tangent = specimens::tangent<float>(2);
   CHECK(reloaded(tangent).rank() == 2);
@@ -117,21 +123,20 @@ TEST_CASE("a trained classifier predicts the same bits after loading") {
 
 TEST_CASE("every option of an online learner is saved") {
   // A new option stops these bindings from compiling until it has its place in the format.
-  const auto kohonen = [](const vq::KohonenOptions& options) {
-    const auto& [a, b, c, d, e, f, g] = options;
-    return std::tuple(a, b, c, d, e, f, g);
-  };
-  const auto eight = [](const auto& options) {
-    const auto& [a, b, c, d, e, f, g, h] = options;
-    return std::tuple(a, b, c, d, e, f, g, h);
+  const auto all_of = []<class Options>(const Options& options) {
+    if constexpr (std::same_as<Options, vq::KohonenOptions>) {
+      const auto& [a, b, c, d, e, f, g] = options;
+      return std::tuple(a, b, c, d, e, f, g);
+    } else if constexpr (std::same_as<Options, vq::SomOptions>) {
+      const auto& [a, b, c, d, e, f, g, h, i] = options;
+      return std::tuple(a, b, c, d, e, f, g, h, i);
+    } else {
+      const auto& [a, b, c, d, e, f, g, h] = options;
+      return std::tuple(a, b, c, d, e, f, g, h);
+    }
   };
   specimens::for_each_stream<float>([&]<class Learner>(const std::string& /*name*/, const vq::Stream<Learner>& stream) {
-    const auto options = reloaded(stream).learner().options();
-    if constexpr (std::same_as<Learner, vq::Kohonen<float>>) {
-      CHECK((kohonen(options) == kohonen(stream.learner().options())));
-    } else {
-      CHECK((eight(options) == eight(stream.learner().options())));
-    }
+    CHECK((all_of(reloaded(stream).learner().options()) == all_of(stream.learner().options())));
   });
 }
 
@@ -151,6 +156,7 @@ TEST_CASE("600 + 400 steps with a save between give the bits of 1,000") {
   CHECK(resumes(vq::Kohonen<float>({.steps = 1000}).stream(x)));
   CHECK(resumes(vq::Kohonen<float>({.steps = 1000, .move_starved = true}).stream(0.1F * x)));
   CHECK(resumes(vq::Som<float>(vq::Topology::grid(3, 4), {.steps = 1000}).stream(x)));
+  CHECK(resumes(vq::Som<float>(vq::Topology::grid(3, 4), {.steps = 1000, .metric = vq::Metric::cosine}).stream(x)));
   CHECK(resumes(vq::Lvq1<float>({.steps = 1000}).stream(x, y)));
   specimens::for_each_stream<float>([&](const std::string& /*name*/, const auto& stream) { CHECK(resumes(stream)); });
 }

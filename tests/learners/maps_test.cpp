@@ -111,8 +111,8 @@ TEST_CASE("the memory of a map's measures does not grow with the samples") {
 
 TEST_CASE("a large grid needs no table of all pairs") {
   const Matrix x = uniform_rows(100, 2, 1);
-  CHECK(test::allocations_of([&] { std::ignore = Som(Topology::grid(200, 200), {.steps = 20}).fit(x); }).bytes <
-        64'000'000);
+  CHECK(test::allocations_of([&] { std::ignore = Som(Topology::grid(200, 200), {.steps = 20}).fit(x); }).largest <
+        16'000'000);
 }
 
 TEST_CASE("the PCA start lays the longest side along the first component") {
@@ -183,6 +183,27 @@ TEST_CASE("a batch map blends between a few rows") {
   });
   CHECK(flat < std::ssize(edges) / 10);
   CHECK(map.quantization_error(colours) < 1e-3);
+}
+
+TEST_CASE("a map by the cosine sees directions only") {
+  // Directions round a circle, with lengths from 0.001 to 1000, and a row of zeros.
+  const Eigen::ArrayXXd draws = uniform_rows(600, 2, 1);
+  const Eigen::ArrayXd angles = 2 * std::numbers::pi * draws.col(0);
+  Matrix x(600, 2);
+  x << angles.cos(), angles.sin();
+  x.array().colwise() *= Eigen::pow(10.0, 6 * draws.col(1) - 3);
+  x.row(0).setZero();
+  const auto rows = x.bottomRows(599);
+  constexpr auto cosine = vq::Metric::cosine;
+  const Topology ring = Topology::ring(12);
+  for (const Map& map :
+       {Som(ring, {.steps = 10'000, .metric = cosine}).fit(x).model, BatchSom(ring, {.metric = cosine}).fit(x).model}) {
+    CHECK((map.prototypes().rowwise().norm().array() - 1).abs().maxCoeff() < 1e-12);
+    CHECK(map.distortion(rows) < 1.1 * std::pow(std::numbers::pi / 6, 2) / 12);  // that of equal arcs
+    CHECK(map.topographic_error(rows) == 0);
+    CHECK(map.hits(rows) == map.hits(rows.rowwise().normalized()));
+    CHECK_THROWS_WITH(BatchSom(ring).fit(x, map), test::contains("cosine"));
+  }
 }
 
 TEST_CASE("a weight in a batch map counts as repeated rows") {

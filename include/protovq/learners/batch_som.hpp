@@ -23,6 +23,7 @@ struct BatchSomOptions {
   Neighbourhood neighbourhood = Neighbourhood::gaussian;
   UnitDistance distance = UnitDistance::graph;
   MapStart start = MapStart::automatic;
+  Metric metric = Metric::euclidean;
   std::uint64_t seed = 0;
   int threads = 0;
 };
@@ -130,14 +131,15 @@ class BatchSom : public FitsTables {
   /// Learns from chunks or over ranks.
   [[nodiscard]] Result fit(const Dataset<Scalar>& data, const Observer& observer = {}) const {
     check(data.ranks(), {});
-    const detail::Strays<Scalar> strays(data, options_.seed);
-    Model start = detail::start_map(topology_, strays.bulk(), options_.start, options_.seed);
+    const detail::Strays<Scalar> strays(data, options_.seed, options_.metric);
+    const detail::TrainingData<Scalar> bulk(strays.bulk(), options_.metric);
+    Model start = detail::start_map(topology_, bulk, options_);
     detail::Phases radius = detail::radius_phases(topology_, options_, coarse_share);
     if (!options_.radius && !detail::starts_flat(topology_, options_.start)) {
-      start = ordered(start, strays.bulk(), radius.coarse);
+      start = ordered(start, bulk.dataset(), radius.coarse);
       radius.coarse_share = 0;
     }
-    Result result = run(strays.bulk(), start.prototypes(), radius, observer);
+    Result result = run(bulk, start.prototypes(), radius, observer);
     if (strays.count() == 0) return result;
     Workers workers(options_.threads);
     return result_of({data, strays.served_by(result.model.prototypes(), options_.threads), workers}, result.report);
@@ -147,13 +149,14 @@ class BatchSom : public FitsTables {
   [[nodiscard]] Result fit(const Dataset<Scalar>& data, const Codebook<Scalar>& start,
                            const Observer& observer = {}) const {
     check(data.ranks(), start.prototypes());
-    detail::check_start(topology_, start.size(), options_.start);
+    const Model map = detail::given_map(topology_, start, options_);
     detail::check_width(data.cols(), start.features());
-    return run(data, start.prototypes(), detail::radius_phases(topology_, options_, coarse_share), observer);
+    return run({data, options_.metric}, map.prototypes(), detail::radius_phases(topology_, options_, coarse_share),
+               observer);
   }
 
  private:
-  static constexpr double coarse_share = 0.5;  // fewer coarse epochs leave maps twisted after a random start
+  static constexpr double coarse_share = 0.5;
 
   // Batch epochs keep any twist that random rows give a map. The noise of online steps shakes it out.
   Model ordered(const Model& start, const Dataset<Scalar>& data, const Schedule& radius) const {
@@ -162,14 +165,15 @@ class BatchSom : public FitsTables {
                                          .radius = radius,
                                          .neighbourhood = options_.neighbourhood,
                                          .distance = options_.distance,
-                                         .seed = options_.seed});
+                                         .seed = options_.seed,
+                                         .metric = options_.metric});
     Stream<Som<Scalar>> stream = online.stream(start);
     const Matrix<Scalar> rows = detail::typical_rows(data, options_.seed);
     if (detail::check_values<Scalar>(rows) >= smallest_range<Scalar>) stream.train(rows, stream.steps());
     return stream.model();
   }
 
-  Result run(const Dataset<Scalar>& data, Matrix<Scalar> prototypes, const detail::Phases& radius,
+  Result run(const detail::TrainingData<Scalar>& data, Matrix<Scalar> prototypes, const detail::Phases& radius,
              const Observer& observer) const {
     const auto last_epoch = static_cast<double>(options_.epochs - 1);
     Workers workers(options_.threads);
@@ -179,21 +183,22 @@ class BatchSom : public FitsTables {
     while (report.iterations < options_.epochs && report.stop_reason != StopReason::stopped) {
       const double fraction = last_epoch > 0 ? static_cast<double>(report.iterations) / last_epoch : 1;
       smoother.update(cells, radius.at(fraction), !options_.radius && fraction >= radius.coarse_share, prototypes);
+      detail::conform_to(options_.metric, prototypes);
       cells.move_to(prototypes);
       const Progress progress{++report.iterations, options_.epochs, cells.distortion(), prototypes.rows()};
-      if (!data.ranks().observe(observer, progress)) report.stop_reason = StopReason::stopped;
+      if (!data.dataset().ranks().observe(observer, progress)) report.stop_reason = StopReason::stopped;
     }
     return result_of(cells, report);
   }
 
   Result result_of(const detail::Partition<Scalar>& cells, const Report& report) const {
-    return {Model(topology_, cells.prototypes()), {report, cells.distortion(), cells.cells_in_use()}};
+    return {Model(topology_, cells.prototypes(), options_.metric), {report, cells.distortion(), cells.cells_in_use()}};
   }
 
   void check(const Ranks& ranks, const Matrix<Scalar>& start) const {
     if (ranks.count() > 1) {
-      const auto& [epochs, radius, neighbourhood, distance, how_to_start, seed, threads] = options_;
-      detail::require_agreement(ranks, threads, epochs, radius, neighbourhood, distance, how_to_start, seed,
+      const auto& [epochs, radius, neighbourhood, distance, how_to_start, metric, seed, threads] = options_;
+      detail::require_agreement(ranks, threads, epochs, radius, neighbourhood, distance, how_to_start, metric, seed,
                                 topology_.coordinates(), topology_.edges(), start);
     }
     detail::require_at_least("epochs", options_.epochs, 0);

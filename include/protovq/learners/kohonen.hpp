@@ -95,7 +95,7 @@ class Kohonen : public FitsTables {
   /// The same from a given start.
   [[nodiscard]] Stream<Kohonen> stream(const Model& start) const {
     check();
-    detail::check_start_size(options_.prototypes, KohonenOptions().prototypes, start.size());
+    detail::check_online_start(start, options_.prototypes, KohonenOptions().prototypes);
     return {*this, start};
   }
 

@@ -198,7 +198,7 @@ class Lvq1 : public FitsTables {
   /// The same from a given start.
   [[nodiscard]] Stream<Lvq1> stream(const Model& start) const {
     check();
-    detail::check_start_size(options_.prototypes, Lvq1Options().prototypes, start.size());
+    detail::check_online_start<Scalar>(start, options_.prototypes, Lvq1Options().prototypes);
     return {*this, start};
   }
 

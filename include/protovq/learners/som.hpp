@@ -23,6 +23,7 @@ struct SomOptions {
   MapStart start = MapStart::automatic;
   std::uint64_t seed = 0;
   int threads = 0;  ///< for the report; the steps follow one another
+  Metric metric = Metric::euclidean;
 };
 
 /// Kohonen's self-organizing map: each sample draws its nearest prototype towards it, and the units around that one.
@@ -46,7 +47,8 @@ class Som : public FitsTables {
           radius_(detail::radius_phases(som.topology_, som.options_, coarse_share)),
           neighbourhood_(som.topology_, som.options_.neighbourhood, som.options_.distance, true) {
       som.check();
-      detail::check_start(som.topology_, start.size());
+      detail::require(start.size() == som.topology_.size() && start.metric() == som.options_.metric,
+                      "the map does not have the learner's size and metric");
     }
 
     // w += θ·h(winner, unit)·(x - w)
@@ -57,7 +59,9 @@ class Som : public FitsTables {
       prototypes.move_range(first, end);
     }
 
-    Model model(const Som& som, const Matrix<Scalar>& prototypes) const { return {som.topology_, prototypes}; }
+    Model model(const Som& som, const Matrix<Scalar>& prototypes) const {
+      return detail::map_of(som.topology_, prototypes, som.options_.metric);
+    }
 
     bool is_valid() const { return true; }
 
@@ -76,12 +80,12 @@ class Som : public FitsTables {
   [[nodiscard]] Result fit(const Samples<Scalar>& x, const FitArguments& arguments = {}) const {
     check();
     const Dataset<Scalar> data(x, {}, arguments.weights);
-    const detail::Strays<Scalar> strays(data, options_.seed);
+    const detail::Strays<Scalar> strays(data, options_.seed, options_.metric);
     Stream<Som> run = stream_for(strays);
     const Report report = detail::run_plan(run, strays.bulk(), arguments.observer);
     Model map = run.model();
     if (strays.count() > 0) map = Model(topology_, strays.served_by(map.prototypes(), options_.threads));
-    return {map, detail::measured(report, map.prototypes(), data, options_.threads)};
+    return {map, detail::measured<Scalar>(report, map, data, options_.threads)};
   }
 
   /// Learns from a map or codebook with a prototype for each unit.
@@ -93,13 +97,12 @@ class Som : public FitsTables {
   /// A run that takes its samples later. `x` only decides the start.
   [[nodiscard]] Stream<Som> stream(const Samples<Scalar>& x, const Weights& weights = {}) const {
     check();
-    return stream_for({Dataset<Scalar>(x, {}, weights), options_.seed});
+    return stream_for({Dataset<Scalar>(x, {}, weights), options_.seed, options_.metric});
   }
 
   /// The same from a given start.
   [[nodiscard]] Stream<Som> stream(const Codebook<Scalar>& start) const {
-    detail::check_start(topology_, start.size(), options_.start);
-    return {*this, Model(topology_, start.prototypes())};
+    return {*this, detail::given_map(topology_, start, options_)};
   }
 
  private:
@@ -117,7 +120,7 @@ class Som : public FitsTables {
   }
 
   Stream<Som> stream_for(const detail::Strays<Scalar>& strays) const {
-    return {*this, detail::start_map(topology_, strays.bulk(), options_.start, options_.seed)};
+    return {*this, detail::start_map<Scalar>(topology_, {strays.bulk(), options_.metric}, options_)};
   }
 
   Topology topology_;

@@ -12,8 +12,8 @@ template <Real Scalar>
 class LabelledCodebook : public Codebook<Scalar> {
  public:
   /// Copies the prototypes, one a row, and a label for each.
-  LabelledCodebook(const Samples<Scalar>& prototypes, const Labels& labels)
-      : Codebook<Scalar>(prototypes), classes_(labels.classes()) {
+  LabelledCodebook(const Samples<Scalar>& prototypes, const Labels& labels, Metric metric = Metric::euclidean)
+      : Codebook<Scalar>(prototypes, metric), classes_(labels.classes()) {
     detail::require(labels.size() == this->size(), "there are ", labels.size(), " labels but ", this->size(),
                     " prototypes");
     for (Index k = 0; k < labels.size(); ++k) labels_.push_back(labels.value(k));
@@ -26,7 +26,7 @@ class LabelledCodebook : public Codebook<Scalar> {
   [[nodiscard]] const std::vector<Label>& classes() const { return classes_; }
 
   /// The label of each row.
-  [[nodiscard]] std::vector<Label> predict(const Samples<Scalar>& x, int threads = 0) const {
+  [[nodiscard]] std::vector<Label> predict(const Input<Scalar>& x, int threads = 0) const {
     std::vector<Label> result = this->template encode<Label>(x, threads);
     for (Label& value : result) value = labels_[static_cast<std::size_t>(value)];
     return result;

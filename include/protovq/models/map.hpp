@@ -18,8 +18,8 @@ template <Real Scalar>
 class Map : public Codebook<Scalar> {
  public:
   /// Copies the prototypes, one a row.
-  Map(Topology topology, const Samples<Scalar>& prototypes)
-      : Codebook<Scalar>(prototypes), topology_(std::move(topology)) {
+  Map(Topology topology, const Samples<Scalar>& prototypes, Metric metric = Metric::euclidean)
+      : Codebook<Scalar>(prototypes, metric), topology_(std::move(topology)) {
     detail::require(this->size() == topology_.size(), "there are ", this->size(), " prototypes but the topology has ",
                     topology_.size(), " units");
   }
@@ -27,7 +27,7 @@ class Map : public Codebook<Scalar> {
   [[nodiscard]] const Topology& topology() const { return topology_; }
 
   /// How many rows each unit wins.
-  [[nodiscard]] std::vector<Index> hits(const Samples<Scalar>& x, int threads = 0) const {
+  [[nodiscard]] std::vector<Index> hits(const Input<Scalar>& x, int threads = 0) const {
     std::vector<Index> counts(detail::to_size(this->size()));
     Workers workers(threads);
     std::mutex mutex;
@@ -61,14 +61,15 @@ class Map : public Codebook<Scalar> {
   }
 
   /// The share of rows whose two nearest units are not neighbours; 0 for a map of one unit.
-  [[nodiscard]] double topographic_error(const Samples<Scalar>& x, int threads = 0) const {
+  [[nodiscard]] double topographic_error(const Input<Scalar>& x, int threads = 0) const {
     detail::require(x.rows() > 0, "X has 0 rows, which have no mean error");
     Workers workers(threads);
     std::atomic<Index> apart = 0;
     const auto count_apart = [&](Index /*row*/, std::span<const detail::Ranked> units) {
       if (units.size() == 2 && !topology_.adjacent(units[0].second, units[1].second)) ++apart;
     };
-    detail::for_each_nearest_few(this->prototypes(), x, std::min<Index>(2, this->size()), workers, count_apart);
+    detail::for_each_nearest_few(this->prototypes(), x, std::min<Index>(2, this->size()), workers, count_apart,
+                                 this->metric());
     return static_cast<double>(apart) / static_cast<double>(x.rows());
   }
 

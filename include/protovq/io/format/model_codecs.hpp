@@ -38,12 +38,12 @@ template <Real Scalar>
 struct Codec<LabelledCodebook<Scalar>> {
   static std::string name() { return detail::name_with<Scalar>("LabelledCodebook"); }
   static void write(Writer& out, const LabelledCodebook<Scalar>& book) {
-    out.put(book.prototypes(), book.prototype_labels());
+    out.put(book.prototypes(), book.prototype_labels(), book.metric());
   }
 
   static LabelledCodebook<Scalar> read(Reader& in) {
     const auto prototypes = in.get<Matrix<Scalar>>();
-    return {prototypes, in.get<std::vector<Label>>()};
+    return {prototypes, in.get<std::vector<Label>>(), detail::read_metric(in)};
   }
 };
 
@@ -63,21 +63,22 @@ struct Codec<Map<Scalar>> {
 
   static void write(Writer& out, const Map<Scalar>& map) {
     const Topology& topology = map.topology();
-    out.put(map.prototypes(), topology.lattice());
+    out.put(map.prototypes(), map.metric(), topology.lattice());
     if (!topology.lattice()) out.put(topology.edges(), topology.coordinates());
   }
 
   static Map<Scalar> read(Reader& in) {
     const auto prototypes = in.get<Matrix<Scalar>>();
+    const Metric metric = detail::read_metric(in);
     if (const auto lattice = in.get<std::optional<Lattice>>()) {
       // Checked first, because a few bytes can describe a lattice that takes much memory.
       if (double(lattice->rows) * double(lattice->columns) * double(lattice->layers) != double(prototypes.rows())) {
         detail::throw_damaged("its lattice does not fit its prototypes");
       }
-      return {Topology(*lattice), prototypes};
+      return {Topology(*lattice), prototypes, metric};
     }
     const auto edges = in.get<std::vector<Topology::Edge>>();
-    return {Topology(prototypes.rows(), edges, in.get<Matrix<double>>()), prototypes};
+    return {Topology(prototypes.rows(), edges, in.get<Matrix<double>>()), prototypes, metric};
   }
 };
 

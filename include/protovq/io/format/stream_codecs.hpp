@@ -44,9 +44,18 @@ struct Codec<KohonenOptions> {
 };
 
 template <>
-struct Codec<SomOptions> : detail::MemberCodec<SomOptions, &SomOptions::steps, &SomOptions::learning_rate,
-                                               &SomOptions::radius, &SomOptions::neighbourhood, &SomOptions::distance,
-                                               &SomOptions::start, &SomOptions::seed, &SomOptions::threads> {};
+struct Codec<SomOptions> {
+  static void write(Writer& out, const SomOptions& o) {
+    out.put(o.steps, o.learning_rate, o.radius, o.neighbourhood, o.distance, o.start, o.seed, o.threads, o.metric);
+  }
+
+  static SomOptions read(Reader& in) {
+    SomOptions o;
+    in.fill(o.steps, o.learning_rate, o.radius, o.neighbourhood, o.distance, o.start, o.seed, o.threads);
+    o.metric = detail::read_metric(in);
+    return o;
+  }
+};
 
 template <>
 struct Codec<Lvq1Options> : detail::MemberCodec<Lvq1Options, &Lvq1Options::prototypes, &Lvq1Options::steps,

@@ -68,9 +68,10 @@ template <Real Scalar>
   for (Index k = 0; k < codebook.size(); ++k) (cells[k].empty() ? idle : voted).push_back(k);
   Vector<Label> labels(codebook.size());
   for (const Index k : voted) labels[k] = detail::majority(cells[k], y, weights);
-  const std::vector<Index> nearest = Codebook<Scalar>(codebook.decode(voted)).assign(codebook.decode(idle), threads);
+  const std::vector<Index> nearest =
+      Codebook<Scalar>(codebook.decode(voted), codebook.metric()).assign(codebook.decode(idle), threads);
   for (const auto [k, place] : std::views::zip(idle, nearest)) labels[k] = labels[voted[detail::to_size(place)]];
-  return {codebook.prototypes(), labels};
+  return {codebook.prototypes(), labels, codebook.metric()};
 }
 
 }  // namespace protovq

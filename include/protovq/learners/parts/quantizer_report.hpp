@@ -6,6 +6,7 @@
 
 #include <protovq/core/data/dataset.hpp>
 #include <protovq/core/report.hpp>
+#include <protovq/models/codebook.hpp>
 #include <protovq/search/summed_error.hpp>
 
 namespace protovq {
@@ -20,11 +21,10 @@ namespace detail {
 
 /// Completes the report of a run on rows in memory.
 template <Real Scalar>
-QuantizerReport measured(const Report& run, const Matrix<Scalar>& prototypes, const Dataset<Scalar>& data,
-                         int threads) {
+QuantizerReport measured(const Report& run, const Codebook<Scalar>& model, const Dataset<Scalar>& data, int threads) {
   Workers workers(threads);
-  const PrototypeIndex<Scalar> index(prototypes, workers);
-  std::vector<std::atomic<bool>> in_use(to_size(prototypes.rows()));
+  const PrototypeIndex<Scalar> index(model.prototypes(), workers, model.metric());
+  std::vector<std::atomic<bool>> in_use(to_size(model.size()));
   const double error =
       summed_error(index, *data.in_memory(), data.weights(), workers, [&](double weight, Id nearest, double distance) {
         if (weight > 0 && !in_use[to_size(nearest)]) in_use[to_size(nearest)] = true;

@@ -27,8 +27,10 @@ Matrix<Scalar> typical_rows(const Dataset<Scalar>& data, std::uint64_t seed) {
 template <Real Scalar>
 class Strays {
  public:
-  /// The data set must outlive this.
-  Strays(const Dataset<Scalar>& data, std::uint64_t seed) : data_(data), seed_(seed) {
+  /// The data set must outlive this. By the cosine, no row is far.
+  Strays(const Dataset<Scalar>& data, std::uint64_t seed, Metric metric = Metric::euclidean)
+      : data_(data), seed_(seed) {
+    if (metric == Metric::cosine) return;
     Matrix<Scalar> columns = typical_rows(data, seed).transpose();
     const Matrix<Scalar> sample = columns.transpose();
     Matrix<Scalar> middle(1, data.cols());

@@ -47,9 +47,12 @@ void check_online_options(const Options& options) {
   require_within("threads", options.threads, 0, Workers::most_threads);
 }
 
-/// Rejects a `prototypes` that was set, and that a given start would overrule.
-inline void check_start_size(Index prototypes, Index by_default, Index start) {
-  require(prototypes == by_default || prototypes == start, "prototypes is ", prototypes, " but the start has ", start);
+/// Rejects a start that would overrule a `prototypes` that was set, or whose metric would be lost.
+template <Real Scalar>
+void check_online_start(const Codebook<Scalar>& start, Index prototypes, Index by_default) {
+  require(prototypes == by_default || prototypes == start.size(), "prototypes is ", prototypes, " but the start has ",
+          start.size());
+  require(start.metric() == Metric::euclidean, "the start has the cosine metric, which this learner does not have");
 }
 
 }  // namespace detail
@@ -84,14 +87,24 @@ class Stream {
         rule_(learner_, start),
         prototypes_(start.prototypes()),
         block_(detail::online_block_rows(prototypes_.features()), prototypes_.features()),
-        largest_magnitude_(detail::check_values<Scalar>(start.prototypes(), "start")) {}
+        largest_magnitude_(detail::check_values<Scalar>(start.prototypes(), "start")),
+        directions_(start.metric() == Metric::cosine ? 2 : 0, start.features()) {}
 
   /// Resumes the run that gave this `learner()`, `model()` and `state()`, with the bits of an unbroken run.
   Stream(Learner learner, const Model& model, StreamState state) : Stream(std::move(learner), model) {
     detail::require_within("state.step", static_cast<double>(state.step), 0, 1e18);
-    detail::require(state.memory.size() == rule_.memory.size(), "state.memory has ", state.memory.size(),
-                    " values but this learner and model need ", rule_.memory.size());
+    const std::size_t size = this->state().memory.size();
+    detail::require(state.memory.size() == size, "state.memory has ", state.memory.size(),
+                    " values but this learner and model need ", size);
     step_ = state.step;
+    if (by_cosine()) {
+      const Samples<double> exact(&state.memory[rule_.memory.size()], model.size(), model.features(), model.features(),
+                                  1);
+      detail::require(detail::check_values(exact, "state.memory") <= 2,
+                      "state.memory has a prototype far from length 1");
+      prototypes_ = detail::MovingPrototypes<Scalar>(exact.matrix());
+      state.memory.resize(rule_.memory.size());
+    }
     rule_.memory = std::move(state.memory);
     detail::require(std::ranges::all_of(rule_.memory, detail::is_finite<double>) && rule_.is_valid(),
                     "state.memory has a value that this learner cannot have produced");
@@ -99,7 +112,13 @@ class Stream {
 
   [[nodiscard]] const Learner& learner() const { return learner_; }
   /// What resuming needs besides the learner and the model.
-  [[nodiscard]] StreamState state() const { return {step_, rule_.memory}; }
+  [[nodiscard]] StreamState state() const {
+    StreamState state{step_, rule_.memory};
+    if (!by_cosine()) return state;
+    const Matrix<Scalar> exact = prototypes_.matrix();  // the model has them at length 1
+    state.memory.insert(state.memory.end(), exact.data(), exact.data() + exact.size());
+    return state;
+  }
 
   /// A copy of the model as it stands.
   [[nodiscard]] Model model() const { return rule_.model(learner_, prototypes_.matrix()); }
@@ -134,7 +153,7 @@ class Stream {
     learn_rows(x, weights, [&](Index row) { return label_of(y, row); });
   }
 
-  /// One step, with no allocation.
+  /// One step. It allocates nothing, except now and then for the cosine.
   void learn_one(const Sample<Scalar>& x)
     requires(!supervised)
   {
@@ -231,7 +250,28 @@ class Stream {
     return error;
   }
 
+  bool by_cosine() const { return directions_.rows() > 0; }
+
   double take_step(const Scalar* x, const Scalar* following, Label label, double weight) {
+    return by_cosine() ? step_on_sphere(x, label, weight) : apply_rule(x, following, label, weight);
+  }
+
+  // A move shortens a prototype a little, so all are put back on the sphere before most have won a sample.
+  [[gnu::noinline]] double step_on_sphere(const Scalar* x, Label label, double weight) {
+    if (step_ % std::max<Index>(prototypes_.count() / 4, 16) == 0) {
+      prototypes_.settle();
+      Matrix<Scalar> w = prototypes_.matrix();
+      detail::conform_to(Metric::cosine, w);
+      prototypes_ = detail::MovingPrototypes<Scalar>(w);
+    }
+    Scalar* direction = &directions_(step_ % 2, 0);  // the last one is still the target of its moves
+    std::copy_n(x, directions_.cols(), direction);
+    detail::scale_to_unit_length(direction, 1, directions_.cols());
+    const bool is_zero = detail::lacks_direction(Metric::cosine, direction, directions_.cols());
+    return apply_rule(direction, nullptr, label, is_zero ? 0 : weight);
+  }
+
+  double apply_rule(const Scalar* x, const Scalar* following, Label label, double weight) {
     const detail::Winner<Scalar> winner = prototypes_.nearest(x, following);
     const double fraction = static_cast<double>(step_) / static_cast<double>(steps());
     rule_.apply(learner_, prototypes_, winner, {x, label, weight, step_++, fraction});
@@ -243,6 +283,7 @@ class Stream {
   detail::MovingPrototypes<Scalar> prototypes_;
   Matrix<Scalar> block_;
   Scalar largest_magnitude_;
+  Matrix<Scalar> directions_;  // for the cosine, this sample and the last at length 1; else empty
   Index step_ = 0;
 };
 
@@ -261,7 +302,7 @@ typename Learner::Result fit_quantizer(Stream<Learner> stream, const Dataset<typ
                                        const Observer& observer) {
   const Report run = run_plan(stream, data, observer);
   typename Learner::Model model = stream.model();
-  const QuantizerReport report = measured(run, model.prototypes(), data, stream.learner().options().threads);
+  const QuantizerReport report = measured(run, model, data, stream.learner().options().threads);
   return {std::move(model), report};
 }
 
