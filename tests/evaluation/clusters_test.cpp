@@ -52,6 +52,7 @@ TEST_CASE("the scores of clusters are scikit-learn's") {
   CHECK(vq::silhouette(x, groups).standard_error == 0);
   CHECK(vq::davies_bouldin(x, groups) == near(2.0426575435381222, 1e-12));
   CHECK(vq::calinski_harabasz(x, groups) == near(76.77847676870601, 1e-12));
+  CHECK(vq::davies_bouldin(Eigen::MatrixXd(x), groups) == vq::davies_bouldin(x, groups));
   CHECK_THROWS_WITH(vq::silhouette(x, in_turns(1, 700)), contains("in 1 groups"));
   CHECK_THROWS_WITH(vq::davies_bouldin(x, in_turns(2, 9)), contains("9 labels"));
 }

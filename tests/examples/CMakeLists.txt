@@ -18,6 +18,7 @@ example_test(twisted_map EXPECT "twisted_topographic_error > 0.07" "ordered_topo
 example_test(two_clusters EXPECT "kohonen_on_right == 1" "map_on_right >= 8" "map_distortion < kohonen_distortion")
 example_test(fruit EXPECT "gap < 0.01" "accuracy > map_accuracy")
 example_test(ocean WITH @DATA@/elnino.csv 1982 1983 1997 1998 EXPECT "along_one_edge == 1")
+example_test(segments WITH @DATA@/tables/penguins.csv EXPECT "shows_groups == 1" "groups <= 6")
 example_test(word_categories WITH @DATA@/grimm.txt 20000 EXPECT "words == 150" "labelled_units >= 130")
 
 if(TARGET table)

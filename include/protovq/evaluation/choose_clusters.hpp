@@ -92,7 +92,7 @@ ClusterChoice<Scalar> choose_clusters(const Dataset<Scalar>& data, const Cluster
     const auto [model, report] = lloyd(k).fit(sample);
     if (report.prototypes_in_use < k) break;  // there are no more different rows
     const Labels groups = model.assign(sample, options.threads);
-    const Scatter<Scalar> scatter(sample, groups);
+    const Scatter<Scalar> scatter(sample, groups, options.threads);
     cuts.push_back(cut_of<Scalar>(sample, groups, {.threads = options.threads}));
     scores.push_back(
         {k, report.distortion, cuts.back().silhouette, scatter.davies_bouldin(), scatter.calinski_harabasz()});

@@ -7,13 +7,17 @@
 #include <cstdint>
 #include <limits>
 #include <numeric>
+#include <ranges>
+#include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <protovq/core/data/labels.hpp>
 #include <protovq/core/linalg/dense.hpp>
 #include <protovq/core/parallel/workers.hpp>
 #include <protovq/core/random.hpp>
+#include <protovq/search/index/prototype_groups.hpp>
 
 namespace protovq {
 
@@ -47,7 +51,6 @@ void check_groups(const Samples<Scalar>& x, const Labels& groups) {
   require(groups.class_count() >= 2 && groups.class_count() < x.rows() && x.cols() > 0, "X is ", x.rows(), " x ",
           x.cols(), " in ", groups.class_count(),
           " groups, but a score needs at least 2 groups, more rows and a column");
-  check_range(check_values(x), "X");
 }
 
 /// The groups' means, and how their rows lie around them.
@@ -60,28 +63,52 @@ struct Scatter {
   Vector<double> radii;  ///< the mean distance to the group's mean
   double squares = 0;    ///< the sum of all squared distances to it
 
-  Scatter(const Samples<Scalar>& x, const Labels& groups)
-      : sizes(Vector<double>::Zero(groups.class_count())), means(Means::Zero(sizes.size(), x.cols())), radii(sizes) {
+  Scatter(const Samples<Scalar>& x, const Labels& groups, int threads) {
     check_groups(x, groups);
-    const auto for_each_row = [&](const auto& visit) {
-      constexpr Index block = 128;
-      for (Index first = 0; first < x.rows(); first += block) {
-        const Matrix<Scalar> rows = x.block(first / block, block).copy();
-        const Means precise = rows.template cast<double>();
-        for (Index i = 0; i < rows.rows(); ++i) visit(groups[first + i], precise.row(i));
-      }
+    const Index count = groups.class_count();
+    const Index features = x.cols();
+    Workers workers(threads);
+    // Adds up a table with a row for each group, to which `add` gives the rows a few at a time.
+    const auto summed = [&](Index columns, const auto& add) {
+      const Index few = std::max<Index>(1, 4096 / features);
+      const Index block = few * block_count(std::max<Index>(16 * count, 1024), few);
+      Means total = Means::Zero(count, columns);
+      PerWorker<Means> parts(workers);
+      const auto add_block = [&](Index task, int worker) {
+        parts[worker].setZero(count, columns);
+        const Samples<Scalar> rows = x.block(task, block);
+        for (Index first = 0; first < rows.rows(); first += few) {
+          const Samples<Scalar> some = rows.block(first / few, few);
+          const Matrix<Scalar> copy = some.has_contiguous_rows() ? Matrix<Scalar>() : some.copy();
+          add(some.has_contiguous_rows() ? some : copy, task * block + first, parts[worker]);
+        }
+      };
+      workers.for_each_in_order(block_count(x.rows(), block), static_cast<double>(block * (10 * features + 30)),
+                                add_block, [&](Index /*task*/, int worker) { total += parts[worker]; });
+      return total;
     };
-    for_each_row([&](Index group, const auto& row) {
-      ++sizes[group];
-      means.row(group) += row;
+    const Means sums = summed(features + 1, [&](const Samples<Scalar>& rows, Index first, Means& part) {
+      check_values(rows, "X", first);
+      for (Index i = 0; i < rows.rows(); ++i) {
+        double* sum = &part(groups[first + i], 0);
+        combine(1, std::span(&rows(i, 0), to_size(features)), 1, std::span(sum, to_size(features)));
+        ++sum[features];
+      }
     });
-    means.array().colwise() /= sizes.array();
-    for_each_row([&](Index group, const auto& row) {
-      const double square = (row - means.row(group)).squaredNorm();
-      squares += square;
-      radii[group] += std::sqrt(square);
+    sizes = sums.col(features);
+    means = sums.leftCols(features).array().colwise() / sizes.array();
+    const Matrix<Scalar> centres = means.template cast<Scalar>();
+    const Means spreads = summed(2, [&](const Samples<Scalar>& rows, Index first, Means& part) {
+      const std::span<const Id> own = groups.indices().subspan(to_size(first), to_size(rows.rows()));
+      std::vector<double> distances(own.size());
+      exact_distances<Scalar>({rows.strided().data, rows.strided().row_stride}, centres, own, distances.data());
+      for (const auto [group, square] : std::views::zip(own, distances)) {
+        part(group, 0) += std::sqrt(square);
+        part(group, 1) += square;
+      }
     });
-    radii.array() /= sizes.array();
+    radii = spreads.col(0).cwiseQuotient(sizes);
+    squares = spreads.col(1).sum();
   }
 
   // The mean over the groups of the largest (radius + other radius) / distance between the means.
@@ -145,8 +172,8 @@ class Silhouettes {
  private:
   using Values = Eigen::Array<std::common_type_t<Scalar, double>, Eigen::Dynamic, 1, Eigen::DontAlign>;
 
-  static constexpr Index block = 48;
-  static constexpr Index tile = 128;
+  static constexpr Index block = 96;
+  static constexpr Index tile = 64;
 
   struct Part {
     Values to_group;  // the block's part of the sums
@@ -194,6 +221,7 @@ template <Real Scalar>
 Silhouette silhouette_of(const Samples<Scalar>& x, const Labels& groups, const SilhouetteOptions& options) {
   require_at_least("most_rows", options.most_rows, 3);
   check_groups(x, groups);
+  check_range(check_values(x), "X");
   Workers workers(options.threads);
   const Permutation shuffle(x.rows(), options.seed);
   const Index count = std::min(x.rows(), options.most_rows);
@@ -228,14 +256,14 @@ template <DenseExpression T>
 
 /// The Davies-Bouldin index, from 0 up; lower is better.
 template <DenseExpression T>
-[[nodiscard]] double davies_bouldin(const T& x, const Labels& groups) {
-  return detail::Scatter<RealOf<T>>(x, groups).davies_bouldin();
+[[nodiscard]] double davies_bouldin(const T& x, const Labels& groups, int threads = 0) {
+  return detail::Scatter<RealOf<T>>(x, groups, threads).davies_bouldin();
 }
 
 /// The Calinski-Harabasz index, from 0 up; higher is better.
 template <DenseExpression T>
-[[nodiscard]] double calinski_harabasz(const T& x, const Labels& groups) {
-  return detail::Scatter<RealOf<T>>(x, groups).calinski_harabasz();
+[[nodiscard]] double calinski_harabasz(const T& x, const Labels& groups, int threads = 0) {
+  return detail::Scatter<RealOf<T>>(x, groups, threads).calinski_harabasz();
 }
 
 }  // namespace protovq

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <map>
 #include <numeric>
@@ -29,15 +30,20 @@ class Labels {
     static_assert(LabelList<T>,
                   "protovq: labels must be integers; cast y, or give class probabilities as Labels::soft(y)");
     std::map<Label, std::int32_t> seen;
+    std::array<std::int32_t, 256> recent{};  // spares most look-ups in `seen`
     indices_.reserve(static_cast<std::size_t>(std::size(y)));
     fault_.record([&] {
       detail::for_each_number("y", y, [&](auto value) {
         const auto label = static_cast<Label>(value);
         detail::require(std::is_signed_v<decltype(value)> || label >= 0, "y has ", value, " in row ", indices_.size(),
                         "; a label must fit a signed 64-bit integer");
-        const auto [entry, is_new] = seen.try_emplace(label, static_cast<std::int32_t>(classes_.size()));
-        if (is_new) classes_.push_back(label);
-        indices_.push_back(entry->second);
+        std::int32_t& index = recent[static_cast<std::size_t>(label) % recent.size()];
+        if (classes_.empty() || classes_[detail::to_size(index)] != label) {
+          const auto [entry, is_new] = seen.try_emplace(label, static_cast<std::int32_t>(classes_.size()));
+          if (is_new) classes_.push_back(label);
+          index = entry->second;
+        }
+        indices_.push_back(index);
       });
     });
     add_classes({});
@@ -77,6 +83,9 @@ class Labels {
 
   /// The index in `classes()` of a sample's class; with soft labels, of its likeliest.
   [[nodiscard]] std::int32_t operator[](Index row) const { return indices_[detail::to_size(row)]; }
+
+  /// The same for all samples.
+  [[nodiscard]] std::span<const std::int32_t> indices() const { return indices_; }
 
   /// The caller's own value for that class.
   [[nodiscard]] Label value(Index row) const { return classes_[detail::to_size((*this)[row])]; }
