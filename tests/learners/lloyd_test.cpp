@@ -258,13 +258,13 @@ TEST_CASE("Every effort and metric works from chunks and over ranks", "[lloyd]")
 
 TEST_CASE("Less effort leaves no cell empty and reports the true distortion", "[lloyd]") {
   const Hardship hardship = GENERATE(Hardship::none, Hardship::heavy_tailed, Hardship::offset, Hardship::huge);
-  const Matrix<float> x = test::hard_rows<float>(hardship, 1500, 200, 10);  // several regions
+  const Matrix<float> x = test::hard_rows<float>(hardship, 700, 480, 10);  // several regions
   CAPTURE(hardship);
   for (const Effort effort : {Effort::quick, Effort::moderate}) {
-    const auto [model, report] = Lloyd<float>({.prototypes = 150, .effort = effort, .threads = 1}).fit(x);
-    CHECK(report.prototypes_in_use == 150);
+    const auto [model, report] = Lloyd<float>({.prototypes = 260, .effort = effort, .threads = 1}).fit(x);
+    CHECK(report.prototypes_in_use == 260);
     CHECK(report.distortion == near(model.distortion(x), 1e-12));
-    const Lloyd<float> shared({.prototypes = 150, .effort = effort, .threads = 3});
+    const Lloyd<float> shared({.prototypes = 260, .effort = effort, .threads = 3});
     CHECK(max_difference(shared.fit(x).model.prototypes(), model.prototypes()) == 0);
   }
 }

@@ -216,7 +216,7 @@ TEMPLATE_TEST_CASE("Two sketches are no farther apart than their rows, on any ax
           Matrix<TestType>(detail::principal_axes(x, 31, 0, 2).axes.template cast<TestType>())}) {
       const detail::Sketcher<TestType> sketcher(axes);
       Scratch scratch;
-      const auto codes = detail::encode_rows<TestType>(x, centre.data(), scratch, scratch);
+      const auto codes = detail::encode_rows<TestType>(x, centre.data(), 16, scratch, scratch);
       const auto coded = sketcher.sketch(codes, x.rows(), scratch, scratch);
       const Matrix<TestType> sketches = detail::decode_rows(coded, x.rows(), sketcher.features());
       const auto error = [&](Index i) { return double(coded.sizes.errors[i]) * coded.sizes.scales[i]; };
@@ -253,6 +253,49 @@ TEMPLATE_TEST_CASE("A codebook with sketches agrees with a direct search", "[nea
   CAPTURE(hardship);
   REQUIRE((detail::PrototypeIndex<TestType>(x.topRows(513), workers).sketcher() || hardship == Hardship::tiny));
   CHECK(wrong_answers<TestType>(x.topRows(513), x.bottomRows(100), hardship) == 0);
+}
+
+TEMPLATE_TEST_CASE("A key between bytes brackets the true distance", "[nearest]", float, double) {
+  SKIP_IF(!kernels::multiplies_bytes(), "this processor does not multiply bytes");
+  const Hardship hardship = GENERATE(from_range(test::hardships));
+  Matrix<TestType> x = test::hard_rows<TestType>(hardship, 48, 131, 20);
+  x.row(1) = x.row(0) * TestType(0.999);
+  AlignedVector<TestType> centre(144);
+  std::copy_n(&x(2, 0), x.cols(), centre.data());
+  Workers workers(1);
+  Scratch scratch;
+  const auto plain = detail::PrototypeIndex<TestType>(x.topRows(1), workers).uncertainty();
+  const auto codes = detail::encode_rows<TestType>(x, centre.data(), 8, scratch, scratch);
+  const std::vector<detail::Id> all = detail::all_ids(x.rows());
+  Index outside = 0;
+  for (Index k = 0; k < x.rows(); ++k) {
+    detail::CodedStrips<TestType> strips(kernels::strip_width, x.cols(), 8);
+    strips.set_strip(0, detail::encode_rows<TestType>(x.row(k), centre.data(), 8, scratch, scratch), 1);
+    strips.complete();
+    std::array<TestType, 64> keys{};
+    std::array<TestType, 64> unused{};
+    kernels::find_best_two<false>(strips.products(codes), {{0, 1, 15}, all.data(), 48, keys.data(), unused.data()});
+    for (Index i = 0; const double square : detail::distances_from(&x(k, 0), x, all)) {
+      const auto uncertainty = strips.uncertainty(codes, plain)(i);
+      const TestType key = keys[std::size_t(i++)];
+      outside += uncertainty.at_least(key) > std::sqrt(square) || uncertainty.at_most(key) < std::sqrt(square);
+    }
+  }
+  CAPTURE(hardship);
+  CHECK(outside == 0);
+}
+
+TEST_CASE("Bytes are chosen where they are fine enough, and never hide the nearest", "[nearest]") {
+  SKIP_IF(!kernels::multiplies_bytes(), "this processor does not multiply bytes");
+  Workers workers(1);
+  const auto bits = [&](const Samples<float>& rows) {
+    return detail::PrototypeIndex<float>(rows, workers).codes().bits();
+  };
+  CHECK(bits(test::hard_rows<float>(Hardship::far_clusters, 1030, 131, 21)) == 16);
+  const Matrix<float> x = test::hard_rows<float>(Hardship::offset, 1200, 131, 21);
+  REQUIRE(bits(x.topRows(1030)) == 8);
+  CHECK(wrong_answers<float>(x.topRows(1030), x.bottomRows(200), Hardship::offset) == 0);
+  CHECK(wrong_cells(x, 1030) == 0);
 }
 
 TEST_CASE("Rows without main axes get no sketches", "[nearest]") {

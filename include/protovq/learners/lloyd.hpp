@@ -26,8 +26,8 @@ enum class LloydStart {
 
 /// How much distortion a fit may trade for time.
 enum class Effort {
-  quick,     ///< a start from a sample of the rows, and iterations only while one would gain 4% of the distortion
-  moderate,  ///< the same, while one would gain 0.2%
+  quick,     ///< a start from a sample of the rows, and iterations only while one gains over 4% of the distortion
+  moderate,  ///< the same, and up to three more
   full       ///< the best start, and iterations until `tolerance` is reached
 };
 
@@ -85,7 +85,6 @@ class Lloyd : public FitsTables {
  private:
   using Cells = detail::Partition<Scalar>;
   using Data = detail::TrainingData<Scalar>;
-  static constexpr Index most_spare_seeds = 128;
 
   Result best_run(const Data& data, const Observer& observer) const {
     check(data.dataset(), options_.prototypes, {});
@@ -128,13 +127,15 @@ class Lloyd : public FitsTables {
     const Dataset<Scalar>& data = training.dataset();
     const Index count = options_.prototypes;
     if (options_.start == LloydStart::random_samples) return random_samples(data, count, seed);
-    const Index spare = std::min({count, most_spare_seeds, data.rows() - count});
+    const Index spare = std::min({count, std::max<Index>(128, count / 6), data.rows() - count});
     if (options_.start == LloydStart::kmeans_plus_plus || spare == 0)
       return kmeans_plus_plus(data, count, seed, workers);
     if (options_.effort != Effort::full)
-      return detail::regional_means(data, count, options_.effort == Effort::quick ? 4 : 2, seed, workers);
+      return detail::regional_means(training, count, /*judges=*/options_.effort == Effort::quick ? 6 : 12, seed,
+                                    workers);
     // Spare seeds show where a prototype is worth most, which the luck of a draw does not.
     Matrix<Scalar> means = kmeans_plus_plus(data, count + spare, seed, workers);
+    detail::conform_to(options_.metric, means);
     Cells cells(training, means, workers);
     cells.move_to_means(means);
     for (int iteration = 1; iteration < 3; ++iteration) {
@@ -146,13 +147,11 @@ class Lloyd : public FitsTables {
     return detail::merged_means(std::move(means), std::move(weights), count);
   }
 
-  // The part of the distortion that moving to the means must remove, to be worth the pass that follows it.
-  double least_worthwhile_gain() const { return options_.effort == Effort::quick ? 0.04 : 0.002; }
-
   Result run(const Data& training, Matrix<Scalar> prototypes, const Observer& observer, Random& random,
              Workers& workers) const {
     constexpr double rounding = 1e-28;  // the means' last bits never quite settle
     const Dataset<Scalar>& data = training.dataset();
+    Index small_steps = options_.effort == Effort::quick ? 0 : 3;
     LloydReport report;
     detail::conform_to(options_.metric, prototypes);
     Cells cells(training, prototypes, workers);
@@ -160,11 +159,14 @@ class Lloyd : public FitsTables {
       const double gain = cells.move_to_means(prototypes);
       const bool repaired = repair(data, cells, prototypes, random, workers);
       const auto gains_at_most = [&](double part) { return !repaired && gain <= part * cells.distortion(); };
-      if (options_.effort != Effort::full && gains_at_most(least_worthwhile_gain())) {
-        report.stop_reason = StopReason::converged;
-        break;
-      }
       const bool settled = gains_at_most(options_.tolerance + rounding);
+      if (options_.effort != Effort::full && gains_at_most(0.04)) {
+        if (settled) report.stop_reason = StopReason::converged;
+        if (settled || small_steps-- == 0 || gains_at_most(0.001)) break;
+        // A small step tends to be followed by more in its direction.
+        detail::overshoot(cells.prototypes(), prototypes);
+        detail::conform_to(options_.metric, prototypes);
+      }
       cells.move_to(prototypes);
       const Progress progress{++report.iterations, options_.max_iterations, cells.distortion(), prototypes.rows()};
       if (!data.ranks().observe(observer, progress))

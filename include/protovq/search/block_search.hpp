@@ -31,7 +31,7 @@ class BlockSearch {
  public:
   /// How many rows a block should have: enough to fill the kernel's tiles, few enough for the cache and the workers.
   static Index rows_for(const PrototypeIndex<Scalar>& index, Index rows, const Workers& workers) {
-    const Index row_bytes = index.features() * (index.coded() ? 2 : Index{sizeof(Scalar)});
+    const Index row_bytes = index.features() * (index.coded() ? index.codes().bits() / 8 : Index{sizeof(Scalar)});
     constexpr Index most = 4032;  // at a power of 2, a sample's bounds would share one cache set
     const Index bytes = index.sketcher() ? 3 << 20 : 1 << 20;  // sketches leave few of the rows to be read
     const Index for_cache = std::clamp<Index>(bytes / row_bytes, 256, most);
@@ -55,7 +55,7 @@ class BlockSearch {
     for (Index group = 0; group < index.groups(); ++group) {  // the padding never opens
       std::fill(std::fill_n(lower()[group], x.rows(), Scalar{0}), lower()[group + 1], kernels::no_distance<Scalar>);
     }
-    if (index.coded()) codes_ = encode_rows(x, index.centre(), index.keeps_codes() ? room : scratch, scratch);
+    if (index.coded()) codes_ = index.encode(x, index.keeps_codes() ? room : scratch, scratch);
     if (index.sketcher()) sketches_ = index.sketcher()->sketch(codes_, x.rows(), room, scratch);
     const std::span<Id> open = scratch.take<Id>(x.rows());
     std::iota(open.begin(), open.end(), 0);
@@ -74,7 +74,7 @@ class BlockSearch {
     kernels::dispatch<kernels::LowerBounds>(lower(), drift.of_group.data(), index.groups(), smallest);
     const std::span<const Id> open =
         rows_within(smallest, upper_.data(), scratch.take<Id>(stride() + kernels::OpenRows::overshoot));
-    if (index.coded() && !index.keeps_codes()) codes_ = encode_rows(x, index.centre(), scratch, scratch);
+    if (index.coded() && !index.keeps_codes()) codes_ = index.encode(x, scratch, scratch);
     // A sample that may have to move is measured against its own prototype too.
     for (const Id row : open) lower()[drift.group_of[to_size(labels_[to_size(row)])]][row] = 0;
     search(index, x, open, index.groups() > 1 ? Groups::open : Groups::all, scratch);
@@ -152,7 +152,8 @@ class BlockSearch {
       if (index.coded()) {
         open = settle(index, index.codes().products(codes_), index.codes().uncertainty(codes_, plain), open, groups,
                       scratch);
-        groups = Groups::open;
+        // Bytes leave the upper bound loose.
+        groups = index.codes().bits() == 8 ? Groups::likeliest_first : Groups::open;
       }
     }
     open = settle(index, index.differences(x), [plain](Id /*row*/) { return plain; }, open, groups, scratch);

@@ -162,7 +162,7 @@ class SingleSearch {
     std::fill_n(lower_, index.groups(), Scalar{0});
     if constexpr (kernels::has_short_codes) {
       if (index.coded() && x.cols() <= most_coded_features) {
-        const kernels::CodedRows<Scalar> code = encode_rows(x, index.centre(), scratch_, scratch_);
+        const kernels::CodedRows<Scalar> code = index.encode(x, scratch_, scratch_);
         if (index.sketcher()) bound_by(index.sketcher()->sketch(code, 1, scratch_, scratch_));
         if (settle(index.codes().products(code), index.codes().uncertainty(code, index.uncertainty())(0))) return;
       }

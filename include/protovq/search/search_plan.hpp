@@ -15,12 +15,17 @@ struct SearchPlan {
   /// A key gives up log₂ of this many bits of its distance.
   static constexpr Index largest_group = 4096;
 
-  bool coded = false;         ///< measure between 16-bit codes
+  bool coded = false;         ///< measure between codes
   bool keeps_codes = true;    ///< else the rows are coded anew for each pass
   Index sketch_features = 0;  ///< the length of the sketches that go before the codes, if the data suits any
   Index group_size = largest_group;
   bool by_neighbours = false;  ///< group the prototypes that lie close together, not those that follow each other
   bool screened = false;       ///< ask a GroupScreen first; such a search keeps no bounds
+
+  /// Whether the sums are long enough to gain from codes of 8 bits, should the data suit them.
+  [[nodiscard]] bool may_use_bytes(Index prototypes, Index features) const {
+    return coded && kernels::multiplies_bytes() && prototypes >= 512 && features >= 128;
+  }
 
   /// The fastest plan for samples that are searched once.
   template <Real Scalar>
@@ -34,7 +39,7 @@ struct SearchPlan {
     }
     return {.coded = true,
             .sketch_features = prototypes >= 512 ? sketch_length(features) : 0,
-            .group_size = std::min(largest_group, 64 * block_count(prototypes, 1024))};
+            .group_size = std::min(largest_group, 64 * block_count(prototypes, 4096))};
   }
 
   /// The same for a search whose bounds lead on to the runners-up: small groups, with no screen, which keeps no bounds,

@@ -17,26 +17,24 @@ namespace protovq::kernels {
 /// A code is scaled to this length, so that neither a value nor the product of two codes can overflow.
 inline constexpr int code_length = 32'000;
 
-/// A coded row stands for centre + scale·code.
+/// A coded row stands for centre + scale·code. The remarks in brackets are for codes of 8 bits.
 template <class Scalar>
 struct CodeSizes {
   Scalar* scales;
-  Scalar* squared_norms;  ///< of scale·code
-  Scalar* errors;         ///< the distance from that to the row is at most scale·error
+  Scalar* squared_norms;      ///< of scale·code (of the row less the centre)
+  Scalar* errors;             ///< the distance from that to the row is at most scale·error (at most error)
+  Scalar* lengths = nullptr;  ///< (no less than the norm of either)
 };
 
 template <class Scalar>
 struct CodedRows {
-  Strided<std::int32_t> words;  ///< a word holds two features, and a column is two words
+  Strided<std::int32_t> words;  ///< a word holds two or four features, and a column is two words
   CodeSizes<const Scalar> sizes;
 };
 
 /// Measures ‖x‖² + ‖w‖² - 2x·w between coded rows.
 template <class Real>
 struct CodeProducts;
-
-/// Codes padded rows about a padded centre.
-struct Encode;
 
 struct PairProducts;
 
@@ -78,6 +76,7 @@ struct CodeProducts {
   Size steps;
   CodeSizes<const Scalar> sample_sizes;
   CodeSizes<const Scalar> prototype_sizes;  ///< empty lanes have the squared norm `no_distance`
+  const Word* biases;  ///< for codes of 8 bits, what the samples' bias adds to each place's products; else null
 
   template <class W>
   PROTOVQ_INLINE static W broadcast(const Word* words) {
@@ -97,13 +96,18 @@ struct CodeProducts {
   }
 
   template <class P, class W>
-  PROTOVQ_INLINE P distances(const W* sums, int lane, Size row, Size place) const {
+  PROTOVQ_INLINE static auto whole_products(const W* sums, int lane) {
     using Part = Pack<Word, P::size * sizeof(Word)>;  // half a register if Scalar is double
     Word products[W::size];
     const W* pair = sums + lane / W::size * 2;
     (pair[0].template permuted<every_other_lane<0>>(pair[1]) + pair[0].template permuted<every_other_lane<1>>(pair[1]))
         .store(products);
-    const P scaled = convert<Scalar>(Part::load(products + lane % W::size)) * P::load(prototype_sizes.scales + place);
+    return Part::load(products + lane % W::size);
+  }
+
+  template <class P, class W>
+  PROTOVQ_INLINE P distances(const W* sums, int lane, Size row, Size place) const {
+    const P scaled = convert<Scalar>(whole_products<P>(sums, lane)) * P::load(prototype_sizes.scales + place);
     const P norms = P::load(prototype_sizes.squared_norms + place) + P::all(sample_sizes.squared_norms[row]);
     return max(multiply_add(scaled, P::all(-2 * sample_sizes.scales[row]), norms), P::all(least_distance<Scalar>));
   }
@@ -135,6 +139,7 @@ PROTOVQ_INLINE auto rounded(const Pack<Scalar, Bytes>& values) {
   return raised - decltype(raised)::all(32768);
 }
 
+/// Codes padded rows about a padded centre.
 struct Encode {
   template <int Bytes, class Scalar>
   PROTOVQ_INLINE static void run(Rows<const Scalar> rows, Size count, Size length, const Scalar* centre,
@@ -173,10 +178,5 @@ inline constexpr bool has_short_codes = false;
 template <class Kernel, class... Args>
 void dispatch_for_codes(const Args&... args);
 #endif
-
-template <bool Single, class Scalar>
-void find_best_two(const CodeProducts<Scalar>& metric, const BestTwoOperands<Scalar>& operands) {
-  dispatch_for_codes<BestTwo<Single>>(metric, operands);
-}
 
 }  // namespace protovq::kernels

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <protovq/learners/parts/seed_regions.hpp>
+#include <protovq/search/training_data.hpp>
 
 namespace protovq {
 namespace detail {
@@ -33,22 +34,27 @@ void measure_against(const Dataset<Scalar>& data, const Samples<Scalar>& seeds, 
   });
 }
 
+/// The rows of a pool for `seeds`: as many for each as are wanted, or as fit 24 MB and some more, but at least 16.
+template <Real Scalar>
+[[nodiscard]] Index pool_size(const Dataset<Scalar>& data, Index seeds, Index rows_for_each, Index least,
+                              Index further_bytes) {
+  const Index fitting = ((24 << 20) + further_bytes) / (data.cols() * Index{sizeof(Scalar)} + 100);
+  return std::max({least, std::min(rows_for_each * seeds, fitting), 16 * seeds});
+}
+
 /// Greedy k-means++: up to `count` seeds to add to others, from which the own rows have the squared distances
 /// `nearest`. They are fewer only if every sample then lies on a seed.
 template <Real Scalar>
 [[nodiscard]] Matrix<Scalar> further_seeds(const Dataset<Scalar>& data, std::vector<double> nearest, Index count,
                                            Index least_pool, Random& random, Workers& workers) {
-  // A pool judges candidates well with 32 rows to a seed. Past the cache it gets fewer.
-  const Index rows_in_cache = (24 << 20) / (data.cols() * Index{sizeof(Scalar)} + 100);
-  const Index pool_size = std::max({least_pool, std::min(32 * count, rows_in_cache), 16 * count});
+  const Index size = pool_size(data, count, /*rows_for_each=*/32, least_pool, /*further_bytes=*/0);
   Matrix<Scalar> seeds(0, data.cols());
   while (true) {
     const Index wanted = count - seeds.rows();
-    SeedRegions<Scalar> regions(draw_pool(data, nearest, pool_size, random.bits(), workers),
-                                region_count(wanted, data.cols(), 1 << 16), workers);
+    SeedRegions<Scalar> regions(draw_pool(data, nearest, size, random.bits(), workers), wanted, workers);
     // A pool stands for the error that it was drawn by, until three quarters of that are gone.
-    regions.choose(wanted, data.rows() <= pool_size ? 0 : 0.25, /*stride=*/1, random, workers);
-    const Matrix<Scalar> added = regions.seeds();
+    regions.choose(/*rest=*/data.rows() <= size ? 0 : 0.25, /*stride=*/1, random, workers);
+    const Matrix<Scalar> added = regions.seeds(workers);
     seeds.conservativeResize(seeds.rows() + added.rows(), Eigen::NoChange);
     seeds.bottomRows(added.rows()) = added;
     if (added.rows() == 0 || added.rows() == wanted) return seeds;
@@ -67,16 +73,22 @@ template <Real Scalar>
 }
 
 /// A cheap start that is already near its end: seeds from a single pool, moved to the means of the pool's rows within
-/// small regions. Every `stride`th row of the pool judges the seeds.
+/// each region. About `judges` rows for each seed decide among its candidates.
 template <Real Scalar>
-[[nodiscard]] Matrix<Scalar> regional_means(const Dataset<Scalar>& data, Index count, Index stride, std::uint64_t seed,
-                                            Workers& workers) {
+[[nodiscard]] Matrix<Scalar> regional_means(const TrainingData<Scalar>& training, Index count, Index judges,
+                                            std::uint64_t seed, Workers& workers) {
+  const Dataset<Scalar>& data = training.dataset();
+  const auto& resident = training.resident();
+  const Index bytes = resident && data.ranks().count() == 1 ? data.rows() * data.cols() * resident->value_bytes() : 0;
+  const Index size = pool_size(data, count, /*rows_for_each=*/96, /*least=*/4096, bytes);
   Random random(seed);
   auto [means, nearest] = first_seed(data, count, random, workers);
-  SeedRegions<Scalar> regions(draw_pool(data, nearest, std::max<Index>(4096, 48 * count), random.bits(), workers),
-                              region_count(count, data.cols(), 1 << 14), workers);
-  regions.choose(count, 0, stride, random, workers);
-  const Matrix<Scalar> found = regions.means(3, workers);
+  // Far rows enter the pool by their error, and the others by their weight.
+  as_array(nearest) += total_error(data, nearest) / data.total_weight();
+  SeedRegions<Scalar> regions(draw_pool(data, nearest, size, random.bits(), workers), count, workers);
+  const Index stride = std::min(size, data.rows()) / std::max<Index>(1024, judges * count);
+  regions.choose(/*rest=*/0, std::max<Index>(1, stride), random, workers);
+  const Matrix<Scalar> found = regions.means(workers);
   means.topRows(found.rows()) = found;
   return means;
 }

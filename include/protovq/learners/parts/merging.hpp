@@ -6,7 +6,7 @@
 #include <limits>
 #include <vector>
 
-#include <protovq/search/index/prototype_groups.hpp>
+#include <protovq/search/nearest.hpp>
 
 namespace protovq::detail {
 
@@ -30,8 +30,12 @@ Matrix<Scalar> merged_means(Matrix<Scalar> means, std::vector<double> weights, I
   };
 
   // A merge never makes another cheaper, so a cost that is out of date is still a lower bound.
+  // For the lighter cell of any pair, so is half its weight times the squared distance to its nearest neighbour.
   std::vector<double> costs(weights.size());
-  for (const Id cell : left) costs[to_size(cell)] = cheapest_partner(cell).first;
+  Workers alone(1);
+  for_each_nearest_few(means, means, 2, alone, [&](Index cell, std::span<const Ranked> nearest) {
+    costs[to_size(cell)] = nearest.back().first * weights[to_size(cell)] / 2;
+  });
   while (std::ssize(left) > count) {
     const Id cell = std::ranges::min(left, {}, [&](Id id) { return costs[to_size(id)]; });
     const auto [cost, partner] = cheapest_partner(cell);
@@ -45,6 +49,7 @@ Matrix<Scalar> merged_means(Matrix<Scalar> means, std::vector<double> weights, I
     const double weight = weights[to_size(gone)];
     const double share = weight == 0 ? 0 : weight / (weights[to_size(kept)] += weight);
     means.row(kept) += static_cast<Scalar>(share) * (means.row(gone) - means.row(kept));
+    costs[to_size(kept)] = cost;
     std::erase(left, gone);
   }
   return means(left, Eigen::indexing::all);

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <numeric>
 #include <ranges>
+#include <utility>
 #include <vector>
 
 #include <protovq/core/data/dataset.hpp>
@@ -27,10 +28,19 @@ template <std::ranges::contiguous_range Range>
 template <Real Scalar>
 struct SeedPool {
   Samples<Scalar> rows;
-  std::vector<double> weights;
-  std::vector<double> nearest;  ///< the squared distances to the seeds so far
-  Scratch room;                 ///< holds the rows, unless they are part of another pool
+  std::vector<double> weights = {};
+  std::vector<double> nearest = {};  ///< the squared distances to the seeds so far
+  Scratch room = {};
+  Scalar* values = nullptr;  ///< of the rows, in `room`, unless they are part of another pool
 };
+
+/// The weighted sum over all ranks of the own rows' squared distances.
+template <Real Scalar>
+[[nodiscard]] double total_error(const Dataset<Scalar>& data, const std::vector<double>& nearest) {
+  double total = 0;
+  for (const auto [i, distance] : std::views::enumerate(nearest)) total += data.weights()[i] * distance;
+  return data.ranks().sum(total);
+}
 
 /// Takes about `size` rows, each with a chance in proportion to its part of the error and with its weight divided by
 /// that chance; or all rows with any error, if they are no more than that.
@@ -38,9 +48,7 @@ template <Real Scalar>
 [[nodiscard]] SeedPool<Scalar> draw_pool(const Dataset<Scalar>& data, const std::vector<double>& nearest, Index size,
                                          std::uint64_t key, Workers& workers) {
   const Weights& weights = data.weights();
-  double total = 0;
-  for (const auto [i, distance] : std::views::enumerate(nearest)) total += weights[i] * distance;
-  total = data.ranks().sum(total);
+  const double total = total_error(data, nearest);
   const double certain = data.rows() <= size ? 0 : total / static_cast<double>(size);  // this error is always taken
   std::vector<double> taken;
   for (const auto [i, distance] : std::views::enumerate(nearest)) {
@@ -58,8 +66,8 @@ template <Real Scalar>
     pool.weights.push_back(taken[i + 1]);
     pool.nearest.push_back(taken[i + 2]);
   }
-  Eigen::Map<Matrix<Scalar>> values(pool.room.template take<Scalar>(std::ssize(rows) * data.cols()).data(),
-                                    std::ssize(rows), data.cols());
+  pool.values = pool.room.template take<Scalar>(std::ssize(rows) * data.cols()).data();
+  Eigen::Map<Matrix<Scalar>> values(pool.values, std::ssize(rows), data.cols());
   if (data.ranks().count() == 1) {
     data.read(rows, {values.data(), data.cols()}, workers);
   } else {
@@ -73,33 +81,37 @@ template <Real Scalar>
 template <Real Scalar>
 class GreedySeeds {
  public:
+  struct Seed {
+    const Scalar* row;
+    double gain;     ///< by how much it lowered the error
+    double nearest;  ///< its squared distance to the seeds before it
+  };
+
   GreedySeeds(SeedPool<Scalar> pool, std::uint64_t seed) : pool_(std::move(pool)), key_(seed) { sum_errors(); }
 
   /// What is left of the pool's weighted squared distances.
   [[nodiscard]] double error() const { return running_errors_.empty() ? 0 : running_errors_.back(); }
 
-  /// The seeds so far, and by how much each lowered the error.
-  [[nodiscard]] const std::vector<const Scalar*>& seeds() const { return seeds_; }
-  [[nodiscard]] const std::vector<double>& gains() const { return gains_; }
+  [[nodiscard]] const std::vector<Seed>& seeds() const { return seeds_; }
 
   /// Draws candidates by their part of the error, and takes the one that lowers it most.
   void choose(Workers& workers, Scratch& scratch) {
     const Samples<Scalar>& rows = pool_.rows;
     scratch.release();
-    const Panel<Scalar> columns = scratch.panel<Scalar>(rows.cols(), candidates);
+    Panel<Scalar> columns = scratch.panel<Scalar>(rows.cols(), candidates);
     std::array<Index, candidates> drawn{};
     for (auto [c, row] : std::views::enumerate(drawn)) {
       row = weighted_index(running_errors_, unit_interval(mix(key_, draws_++)));
-      Panel<Scalar>(columns).col(c) = rows.matrix().row(row).transpose();
+      columns.col(c) = rows.matrix().row(row).transpose();
     }
     const Panel<Scalar> distances = scratch.panel<Scalar>(rows.rows(), candidates);
     const Index best = best_candidate(columns, distances, workers);
+    const Index row = drawn[to_size(best)];
+    const double nearest = std::exchange(pool_.nearest[to_size(row)], 0);
     as_array(pool_.nearest) = as_array(pool_.nearest).min(distances.col(best).array().template cast<double>());
-    pool_.nearest[to_size(drawn[to_size(best)])] = 0;
     const double before = error();
     sum_errors();
-    seeds_.push_back(&rows(drawn[to_size(best)], 0));
-    gains_.push_back(before - error());
+    seeds_.push_back({&rows(row, 0), before - error(), nearest});
   }
 
  private:
@@ -132,8 +144,7 @@ class GreedySeeds {
   std::uint64_t key_;
   std::uint64_t draws_ = 0;
   std::vector<double> running_errors_;
-  std::vector<const Scalar*> seeds_;
-  std::vector<double> gains_;
+  std::vector<Seed> seeds_;
 };
 
 }  // namespace protovq::detail

@@ -17,7 +17,7 @@
 
 namespace protovq::detail {
 
-/// Turns codes into the codes of their sketches.
+/// Turns codes of 16 bits into the codes of their sketches.
 template <Real Scalar>
 class Sketcher {
  public:
@@ -29,7 +29,7 @@ class Sketcher {
         scales_(to_size(axes.rows())) {
     Scratch scratch;
     const AlignedVector<Scalar> origin(to_size(kernels::padded<Scalar>(axes.cols())));
-    const kernels::CodedRows<Scalar> codes = encode_rows(axes, origin.data(), scratch, scratch);
+    const kernels::CodedRows<Scalar> codes = encode_rows(axes, origin.data(), 16, scratch, scratch);
     for (Index i = 0; i < axes.rows(); ++i) {
       for (Index word = 0; word < words_; ++word) axes_[to_size(word * features_ + i)] = codes.words.row(i)[word];
     }
@@ -65,7 +65,7 @@ class Sketcher {
   /// The sketches of some rows as plain numbers.
   Matrix<Scalar> sketches_of(const Samples<Scalar>& x, const Scalar* centre) const {
     Scratch scratch;
-    return decode_rows(sketch(encode_rows(x, centre, scratch, scratch), x.rows(), scratch, scratch), x.rows(),
+    return decode_rows(sketch(encode_rows(x, centre, 16, scratch, scratch), x.rows(), scratch, scratch), x.rows(),
                        features_);
   }
 

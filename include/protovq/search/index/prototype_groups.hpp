@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include <protovq/core/ranked.hpp>
@@ -45,15 +44,6 @@ Vector<Scalar> mean_of(const Matrix<Scalar>& prototypes, std::span<const Id> whi
   const Scalar share = 1 / static_cast<Scalar>(which.size());
   for (const Id id : which) mean += share * prototypes.row(id).transpose();
   return mean;
-}
-
-/// The lowest and the highest value of one feature among some prototypes.
-template <Real Scalar>
-std::pair<Scalar, Scalar> extent(const Matrix<Scalar>& prototypes, std::span<const Id> ids, Index feature) {
-  std::pair ends(prototypes(ids[0], feature), prototypes(ids[0], feature));
-  for (const Id id : ids)
-    ends = {std::min(ends.first, prototypes(id, feature)), std::max(ends.second, prototypes(id, feature))};
-  return ends;
 }
 
 /// Sorts the ids by their scores; equal scores by id.

@@ -40,11 +40,13 @@ class PrototypeIndex {
     if (coded()) {
       centre_.resize(to_size(kernels::padded<Scalar>(features())));
       std::copy_n(robust_centre(prototypes_).data(), features(), centre_.data());
-      codes_ = {places(), features()};
     }
     if (plan.sketch_features > 0)
       sketcher_ = Sketcher<Scalar>::for_rows(rows.value_or(prototypes_), centre(), plan.sketch_features);
-    if (sketcher_) sketches_ = {places(), sketcher_->features()};
+    if (sketcher_) sketches_ = {places(), sketcher_->features(), 16};
+    const bool bytes =
+        !sketcher_ && plan.may_use_bytes(size(), features()) && bytes_suffice(prototypes_, centre(), groups_);
+    if (coded()) codes_ = {places(), features(), bytes ? 8 : 16};
     strips_.resize(to_size(places() * features()));
     offsets_.resize(to_size(places()), kernels::no_distance<Scalar>);
     form_groups();
@@ -79,6 +81,11 @@ class PrototypeIndex {
   std::span<const Id> members(Index group) const {
     const Index first = group * plan_.group_size;
     return {ids_.data() + group * group_places_, to_size(std::min(plan_.group_size, size() - first))};
+  }
+
+  /// Codes rows like the prototypes. The result lies in `room`, which may be the scratch.
+  kernels::CodedRows<Scalar> encode(const Samples<Scalar>& x, Scratch& room, Scratch& scratch) const {
+    return encode_rows(x, centre(), codes_.bits(), room, scratch);
   }
 
   /// Whether one visit of the kernel answers a search: its keys name any place, as if all were in group 0.
@@ -172,7 +179,7 @@ class PrototypeIndex {
       gathered.transposed().copy_to({strips_.data() + first * features(), width});
       std::fill_n(offsets_.data() + first, count, kernels::least_distance<Scalar>);
       if (!coded()) return;
-      const kernels::CodedRows<Scalar> codes = encode_rows(gathered, centre(), scratch, scratch);
+      const kernels::CodedRows<Scalar> codes = encode(gathered, scratch, scratch);
       codes_.set_strip(first, codes, count);
       if (sketcher_) sketches_.set_strip(first, sketcher_->sketch(codes, count, scratch, scratch), count);
     });

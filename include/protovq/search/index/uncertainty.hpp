@@ -13,6 +13,7 @@ struct Uncertainty {
   Scalar relative;
   Scalar of_square;
   Scalar absolute;
+  Scalar shortfall = 0;  ///< how much further a key may lie below the square
 
   /// Whether `at_most(best) < at_least(second)` for certain, told without roots. Not for codes.
   bool tells_apart(Scalar best, Scalar second) const {
@@ -27,7 +28,7 @@ struct Uncertainty {
     return distance * distance * (1 + 2 * relative) * (1 + 2 * relative) + of_square;
   }
 
-  Scalar at_most(Scalar key) const { return (std::sqrt(key + of_square) + absolute) * (1 + 2 * relative); }
+  Scalar at_most(Scalar key) const { return (std::sqrt(key + of_square + shortfall) + absolute) * (1 + 2 * relative); }
 };
 
 }  // namespace protovq::detail
