@@ -70,7 +70,8 @@ std::string cell_text(const Reading& reading, const vq::Column& column, Index ro
 std::vector<vq::Trait> marked_traits(const vq::Profile& profile, std::size_t most) {
   constexpr double noticeable = 0.25;
   // So much also arises by chance among a few rows.
-  const double least = std::max(noticeable, 2 / std::sqrt(std::max(4.0, static_cast<double>(profile.rows))));
+  const double evidence = static_cast<double>(profile.rows) * (1 - profile.share);
+  const double least = std::max(noticeable, 2 / std::sqrt(std::max(4.0, evidence)));
   std::vector<vq::Trait> traits;
   for (const vq::Trait& trait : profile.traits) {
     if (traits.size() < most && std::abs(trait.effect) >= least) traits.push_back(trait);
@@ -86,8 +87,10 @@ std::string trait_text(const Reading& reading, const vq::Trait& trait) {
 
 std::string profile_text(const Reading& reading, const vq::Profile& profile) {
   std::string text;
-  for (const vq::Trait& trait : marked_traits(profile, 3))
+  for (const vq::Trait& trait : marked_traits(profile, 3)) {
     text += (text.empty() ? "" : ", ") + trait_text(reading, trait);
+    if (trait.marked) text += " (" + percent(trait.marked->share) + ')';
+  }
   return text.empty() ? "nothing in particular" : text;
 }
 

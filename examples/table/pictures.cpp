@@ -37,14 +37,36 @@ std::vector<std::string> coded_names(const vq::TableCoding<float>& coding) {
   return names;
 }
 
+/// Three such maps fit a page's width, unless the map is very wide.
+vq::svg::MapOptions panel(const Model& model, const std::string& title) {
+  const vq::Topology& topology = model.map()->topology();
+  const auto columns = static_cast<double>(topology.column(topology.size() - 1) + 1);
+  return {.title = first_letters(title, 36),
+          .cell_width = std::clamp(230 / (columns + 0.5), 6.0, 40.0),
+          .regions = model.prototype_region};
+}
+
+/// Where a unit's rows mostly have rare levels, its nearest common level would say nothing.
+std::vector<std::string> unit_levels(const Model& model, const vq::Column& column) {
+  constexpr float least_flag = 0.25;
+  const vq::ColumnCoding<float>& coding = model.coding().column(column.name());
+  const bool has_rare_levels = coding.category()->codes.bottomRows(1).isZero();
+  std::vector<std::string> levels;
+  for (Index unit = 0; unit < column.size(); ++unit) {
+    const auto flags = model.map()->prototypes().row(unit).segment(coding.first, coding.width());
+    const bool various = has_rare_levels && flags.maxCoeff() < least_flag;
+    levels.push_back(various                   ? "(various)"
+                     : column.is_missing(unit) ? "(missing)"
+                                               : first_letters(column.level(unit), 24));
+  }
+  return levels;
+}
+
 vq::svg::Picture plane(const Model& model, const vq::Column& column) {
   const vq::Topology& topology = model.map()->topology();
-  const vq::svg::MapOptions options{.title = first_letters(axis_title(model.reading, column.name()), 36),
-                                    .regions = model.prototype_region};
+  const vq::svg::MapOptions options = panel(model, axis_title(model.reading, column.name()));
   if (column.is_category()) {
-    const vq::TableLabels used(std::views::iota(Index{0}, column.size()) | std::views::transform([&](Index unit) {
-                                 return column.is_missing(unit) ? "(missing)" : first_letters(column.level(unit), 24);
-                               }));
+    const vq::TableLabels used(unit_levels(model, column));
     return vq::svg::categories(topology, used.labels(), used.names(), options);
   }
   // Where a unit's rows mostly have a gap, this shows the value that stands in for it.
@@ -112,14 +134,12 @@ double axis_value(const Reading& reading, const std::string& column, double valu
 
 std::vector<vq::svg::Picture> map_overview(const Model& model, const Groups& groups) {
   const vq::Topology& topology = model.map()->topology();
-  const std::vector<Index>& regions = model.prototype_region;
   std::vector<vq::svg::Picture> panels{
-      vq::svg::categories(topology, regions, group_names(groups), {.title = "Regions", .regions = regions}),
-      vq::svg::u_matrix(*model.map(), {.title = "Distance to the neighbours", .regions = regions}),
-      vq::svg::cells(topology, model.prototype_rows, {.title = "Rows", .regions = regions})};
+      vq::svg::categories(topology, model.prototype_region, group_names(groups), panel(model, "Regions")),
+      vq::svg::cells(topology, model.map()->u_matrix(), panel(model, "Distance to the neighbours")),
+      vq::svg::cells(topology, model.prototype_rows, panel(model, "Rows"))};
   if (!model.label.empty()) {
-    panels.push_back(
-        vq::svg::categories(topology, model.prototype_class, model.names, {.title = model.label, .regions = regions}));
+    panels.push_back(vq::svg::categories(topology, model.prototype_class, model.names, panel(model, model.label)));
   }
   return panels;
 }

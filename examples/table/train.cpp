@@ -72,7 +72,7 @@ void print_trial(const Trial& trial, const Model& model) {
 
 void print_groups(const Outcome& outcome, const Groups& groups) {
   constexpr std::size_t most_groups = 20;
-  if (!outcome.cluster_scores.empty()) std::cout << choice_text(outcome) << '\n';
+  if (!outcome.cluster_scores.empty()) std::cout << choice_text(outcome) << " For another number, give -k.\n";
   if (groups.profiles.size() > most_groups) return;
   Grid grid{{groups.noun, "share", "set apart by"}};
   for (const Index group : groups.by_size()) {

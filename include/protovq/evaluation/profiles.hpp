@@ -3,8 +3,9 @@
 // What the rows of a prototype, a cluster or a region are like. Everything here is observed, nothing is learned.
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
-#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
@@ -35,10 +36,10 @@ struct Trait {
   Quartiles quartiles = {};   ///< of a column of numbers
   Quartiles overall = {};     ///< the same for all rows
   LevelShare commonest = {};  ///< of a category
-  /// The level that sets the group apart, or its gaps. None where it is the size of its numbers.
+  /// The level that sets the group apart, or its gaps, or one of only two numbers. None where it is their size.
   std::optional<LevelShare> marked = {};
-  /// By how much, in standard deviations: of the numbers' ranks, or of a share (Cohen's h). 0.2 is little and 0.8 much.
-  /// It is negative only for numbers that are lower than elsewhere.
+  /// How far it is from the other rows, in standard deviations: of the numbers' ranks, or of a share (Cohen's h). 0.2
+  /// is little and 0.8 much. It is negative only for numbers that are lower than elsewhere.
   double effect = 0;
 };
 
@@ -111,8 +112,27 @@ class Profiler {
     return {sorted[sorted.size() / 4], sorted[sorted.size() / 2], sorted[sorted.size() * 3 / 4]};
   }
 
-  static double effect_of(const LevelShare& level) {
-    return 2 * (std::asin(std::sqrt(level.share)) - std::asin(std::sqrt(level.overall)));
+  double effect_of(const LevelShare& level, double size) const {
+    if (size == rows()) return 0;
+    const double elsewhere = std::clamp((level.overall * rows() - level.share * size) / (rows() - size), 0.0, 1.0);
+    return 2 * (std::asin(std::sqrt(level.share)) - std::asin(std::sqrt(elsewhere)));
+  }
+
+  // Of two numbers, such as 0 and 1, a median says little, so the share of the one that stands out is given.
+  static std::optional<LevelShare> marked_number(const std::vector<double>& own, const std::vector<double>& all,
+                                                 bool is_higher, double size, double rows) {
+    if (own.empty() ||
+        std::upper_bound(all.begin(), all.end(), all.front()) != std::lower_bound(all.begin(), all.end(), all.back())) {
+      return std::nullopt;
+    }
+    const double value = is_higher ? all.back() : all.front();
+    const auto count = [&](const std::vector<double>& sorted) {
+      return static_cast<double>(std::ranges::equal_range(sorted, value).size());
+    };
+    std::array<char, 32> digits{};
+    return LevelShare{{digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr},
+                      count(own) / size,
+                      count(all) / rows};
   }
 
   Trait number_trait(const Column& column, const Overview& overview, const std::vector<Index>& members) {
@@ -139,9 +159,12 @@ class Profiler {
       oddness_[to_size(row)] += std::abs(place - middle) + gaps.share / 2;
       trait.effect += (place - 0.5) * std::sqrt(12.0) / size;  // ranks have the variance 1/12
     }
-    if (effect_of(gaps) > std::abs(trait.effect)) {
+    trait.effect *= size < rows() ? rows() / (rows() - size) : 0;  // the other rows deviate the other way
+    trait.marked = marked_number(own, all, trait.effect > 0, size, rows());
+    if (trait.marked) trait.effect = effect_of(*trait.marked, size);
+    if (effect_of(gaps, size) > std::abs(trait.effect)) {
       trait.marked = gaps;
-      trait.effect = effect_of(gaps);
+      trait.effect = effect_of(gaps, size);
     }
     return trait;
   }
@@ -156,9 +179,9 @@ class Profiler {
       if (count == 0) continue;
       const LevelShare level{std::string(column.level(row)), count / size, overview.shares[slot(column, row)]};
       if (level.share > trait.commonest.share) trait.commonest = level;
-      if (trait.marked && effect_of(level) <= trait.effect) continue;
+      if (trait.marked && effect_of(level, size) <= trait.effect) continue;
       trait.marked = level;
-      trait.effect = effect_of(level);
+      trait.effect = effect_of(level, size);
     }
     return trait;
   }
