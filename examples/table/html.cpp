@@ -31,6 +31,7 @@ th:first-child, td:first-child { text-align: left; padding-left: 0; }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(340px, 100%), 1fr)); gap: 1em; align-items: start; }
 .card { border: 1px solid #ddd; border-radius: 6px; padding: .8em 1em; font-size: 13.5px; break-inside: avoid; }
 .card table { width: 100%; margin: .5em 0; }
+.card th { white-space: nowrap; }
 .card td:first-child { overflow-wrap: anywhere; }
 summary { color: #555; cursor: pointer; }
 )";

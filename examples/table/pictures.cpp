@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <ranges>
 
 #include <protovq/features/coded_table.hpp>
@@ -46,29 +47,33 @@ vq::svg::MapOptions panel(const Model& model, const std::string& title) {
           .regions = model.prototype_region};
 }
 
-/// Where a unit's rows mostly have rare levels, its nearest common level would say nothing.
-std::vector<std::string> unit_levels(const Model& model, const vq::Column& column) {
+/// The units' levels, of which the few commonest get a colour. A unit whose rows mostly have rare levels gets none.
+vq::svg::Picture level_plane(const Model& model, const vq::Column& column, const vq::svg::MapOptions& options) {
   constexpr float least_flag = 0.25;
+  constexpr std::size_t most_colours = 8;
   const vq::ColumnCoding<float>& coding = model.coding().column(column.name());
   const bool has_rare_levels = coding.category()->codes.bottomRows(1).isZero();
-  std::vector<std::string> levels;
+  std::map<std::string_view, std::vector<Index>> units;
   for (Index unit = 0; unit < column.size(); ++unit) {
     const auto flags = model.map()->prototypes().row(unit).segment(coding.first, coding.width());
-    const bool various = has_rare_levels && flags.maxCoeff() < least_flag;
-    levels.push_back(various                   ? "(various)"
-                     : column.is_missing(unit) ? "(missing)"
-                                               : first_letters(column.level(unit), 24));
+    if (!has_rare_levels || flags.maxCoeff() >= least_flag) units[column.level(unit)].push_back(unit);
   }
-  return levels;
+  while (units.size() > most_colours) {
+    units.erase(std::ranges::min_element(units, {}, [](const auto& entry) { return entry.second.size(); }));
+  }
+  std::vector<Label> colours(to_size(column.size()), -1);
+  std::vector<std::string> names;
+  for (const auto& [level, own] : units) {
+    for (const Index unit : own) colours[to_size(unit)] = std::ssize(names);
+    names.push_back(level.empty() ? "(missing)" : first_letters(level, 32));
+  }
+  return vq::svg::categories(model.map()->topology(), colours, names, options);
 }
 
 vq::svg::Picture plane(const Model& model, const vq::Column& column) {
   const vq::Topology& topology = model.map()->topology();
   const vq::svg::MapOptions options = panel(model, axis_title(model.reading, column.name()));
-  if (column.is_category()) {
-    const vq::TableLabels used(unit_levels(model, column));
-    return vq::svg::categories(topology, used.labels(), used.names(), options);
-  }
+  if (column.is_category()) return level_plane(model, column, options);
   // Where a unit's rows mostly have a gap, this shows the value that stands in for it.
   const vq::ColumnCoding<float>& coding = model.coding().column(column.name());
   std::vector<double> values = model.map()->component_plane(coding.first);

@@ -84,17 +84,18 @@ Markup class_rates(const Model& model, const Data& data, const vq::Profile& prof
 }
 
 Grid trait_grid(const Reading& reading, const vq::Profile& profile) {
-  Grid grid{{"set apart by", "here", "all rows"}};
+  Grid grid{{"set apart by", "here", "elsewhere"}};
   for (const vq::Trait& trait : marked_traits(profile, 6)) {
     // Where the medians are the same, the quartiles show the difference.
     const auto numbers = [&](const vq::Quartiles& quartiles) {
       const auto value = [&](double number) { return value_text(reading, trait.column, number); };
-      if (trait.quartiles.median != trait.overall.median || quartiles.lower == quartiles.upper)
+      if (trait.quartiles.median != trait.elsewhere.median || quartiles.lower == quartiles.upper)
         return value(quartiles.median);
       return value(quartiles.lower) + " to " + value(quartiles.upper);
     };
     grid.push_back({trait_text(reading, trait), trait.marked ? percent(trait.marked->share) : numbers(trait.quartiles),
-                    trait.marked ? percent(trait.marked->overall) : numbers(trait.overall)});
+                    trait.marked ? percent(trait.marked->elsewhere) : numbers(trait.elsewhere)});
+    if (grid.back()[1] == grid.back()[2]) grid.pop_back();
   }
   return grid;
 }
@@ -132,13 +133,16 @@ Markup card_section(const Model& model, const Groups& groups) {
 
 Markup cluster_section(const Outcome& outcome, const Groups& groups) {
   std::vector<vq::svg::Picture> pictures{projection(groups)};
+  std::string lead = "Each dot is a row, seen from the side that separates the colours best.";
   Markup choice;
   if (!outcome.cluster_scores.empty()) {
     pictures.push_back(vq::svg::scores(outcome.cluster_scores, outcome.model.prototypes().rows()));
+    lead +=
+        " The silhouette is higher where clusters lie further apart; of numbers that score alike, the smaller is "
+        "chosen.";
     choice = element("p", choice_text(outcome), outcome.shows_groups ? "" : "warning");
   }
-  return html::section("Overview", "Each dot is a row, seen from the side that separates the colours best.",
-                       choice + html::figures(pictures));
+  return html::section("Overview", lead, choice + html::figures(pictures));
 }
 
 }  // namespace
@@ -184,7 +188,8 @@ std::string report_page(const std::string& title, const Outcome& outcome, const 
   body += card_section(model, groups);
   if (model.map() != nullptr) {
     body += html::section("The columns on the map",
-                          "Each unit's value or level, first for the columns in which the regions differ most.",
+                          "Each unit's value or level, first for the columns in which the regions differ most. "
+                          "White units have rarer levels.",
                           html::figures(map_planes(model, groups)));
   }
   return html::page(title, body);

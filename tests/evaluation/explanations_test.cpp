@@ -61,10 +61,11 @@ TEST_CASE("a profile tells what a group's rows are like") {
 
   const vq::Trait& size = all[0].traits[0];
   CHECK((size.column == "size" && !size.marked && size.quartiles.median == 2 && size.overall.median == 8));
+  CHECK((size.elsewhere.lower == 8 && all[2].traits[1].elsewhere.upper == 3));
   CHECK(size.effect == near((1.5 - 5.5) / 8 * std::sqrt(12.0)));
   const vq::Trait& home = all[0].traits[1];
   CHECK((home.marked.value().level == "a" && home.marked->overall == 0.375 && home.commonest.share == 2.0 / 3));
-  const vq::Trait& debt = all[2].traits[1];
+  const vq::Trait& debt = all[2].traits[0];
   CHECK((debt.column == "debt" && debt.marked.value().level.empty() && debt.marked->share == 0.8));
   const vq::Trait flag = vq::profiles(vq::Table{{"flag", {1, 0, 1, 0, 0, 0, 0, 0}}}, groups, 3)[2].traits[0];
   CHECK((flag.marked.value().level == "0" && flag.marked->share == 1 && flag.marked->overall == 0.75));

@@ -26,8 +26,9 @@ struct Quartiles {
 /// How common a level is; "" stands for a gap.
 struct LevelShare {
   std::string level = {};
-  double share = 0;    ///< of the group's rows
-  double overall = 0;  ///< of all rows
+  double share = 0;      ///< of the group's rows
+  double overall = 0;    ///< of all rows
+  double elsewhere = 0;  ///< of the other rows
 };
 
 /// One column within a group, beside all rows.
@@ -35,6 +36,7 @@ struct Trait {
   std::string column = {};
   Quartiles quartiles = {};   ///< of a column of numbers
   Quartiles overall = {};     ///< the same for all rows
+  Quartiles elsewhere = {};   ///< and for the other rows
   LevelShare commonest = {};  ///< of a category
   /// The level that sets the group apart, or its gaps, or one of only two numbers. None where it is their size.
   std::optional<LevelShare> marked = {};
@@ -82,7 +84,7 @@ class Profiler {
  private:
   struct Overview {
     std::vector<double> sorted;  // the numbers
-    std::vector<double> shares;  // of the gaps, and then of each level
+    std::vector<double> counts;  // of the gaps, and then of each level
   };
 
   double rows() const { return static_cast<double>(oddness_.size()); }
@@ -91,14 +93,13 @@ class Profiler {
     Overview overview{{}, std::vector<double>(column.levels().size() + 1)};
     for (Index row = 0; row < column.size(); ++row) {
       if (column.is_category() || column.is_missing(row)) {
-        ++overview.shares[slot(column, row)];
+        ++overview.counts[slot(column, row)];
       } else {
         overview.sorted.push_back(column.number(row));
       }
     }
-    for (double& share : overview.shares) share /= rows();
     std::sort(overview.sorted.begin(), overview.sorted.end());
-    counts_.assign(overview.shares.size(), 0);
+    counts_.assign(overview.counts.size(), 0);
     return overview;
   }
 
@@ -106,21 +107,32 @@ class Profiler {
     return column.is_missing(row) ? 0 : to_size(column.codes()[to_size(row)] + 1);
   }
 
-  // Always values that occur, so that a count or a code is never a half.
-  static Quartiles quartiles_of(const std::vector<double>& sorted) {
-    if (sorted.empty()) return {};
-    return {sorted[sorted.size() / 4], sorted[sorted.size() / 2], sorted[sorted.size() * 3 / 4]};
+  // Of the sorted numbers, without those of the sorted `part`. They are values that occur, so a count is never a half.
+  static Quartiles quartiles_of(const std::vector<double>& sorted, const std::vector<double>& part = {}) {
+    const auto size = std::ssize(sorted) - std::ssize(part);
+    if (size == 0) return {};
+    const auto up_to = [](const std::vector<double>& values, double value) {
+      return std::upper_bound(values.begin(), values.end(), value) - values.begin();
+    };
+    const auto at = [&](Index place) {
+      return *std::ranges::partition_point(
+          sorted, [&](double value) { return up_to(sorted, value) - up_to(part, value) <= place; });
+    };
+    return {at(size / 4), at(size / 2), at(size * 3 / 4)};
   }
 
-  double effect_of(const LevelShare& level, double size) const {
-    if (size == rows()) return 0;
-    const double elsewhere = std::clamp((level.overall * rows() - level.share * size) / (rows() - size), 0.0, 1.0);
-    return 2 * (std::asin(std::sqrt(level.share)) - std::asin(std::sqrt(elsewhere)));
+  /// Given the level's rows in a group of `size` and in all.
+  LevelShare share_of(std::string_view level, double own, double size, double all) const {
+    return {std::string(level), own / size, all / rows(), size < rows() ? (all - own) / (rows() - size) : own / size};
+  }
+
+  static double effect_of(const LevelShare& level) {
+    return 2 * (std::asin(std::sqrt(level.share)) - std::asin(std::sqrt(level.elsewhere)));
   }
 
   // Of two numbers, such as 0 and 1, a median says little, so the share of the one that stands out is given.
-  static std::optional<LevelShare> marked_number(const std::vector<double>& own, const std::vector<double>& all,
-                                                 bool is_higher, double size, double rows) {
+  std::optional<LevelShare> marked_number(const std::vector<double>& own, const std::vector<double>& all,
+                                          bool is_higher, double size) const {
     if (own.empty() ||
         std::upper_bound(all.begin(), all.end(), all.front()) != std::lower_bound(all.begin(), all.end(), all.back())) {
       return std::nullopt;
@@ -130,9 +142,8 @@ class Profiler {
       return static_cast<double>(std::ranges::equal_range(sorted, value).size());
     };
     std::array<char, 32> digits{};
-    return LevelShare{{digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr},
-                      count(own) / size,
-                      count(all) / rows};
+    const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
+    return share_of({digits.data(), end}, count(own), size, count(all));
   }
 
   Trait number_trait(const Column& column, const Overview& overview, const std::vector<Index>& members) {
@@ -146,9 +157,12 @@ class Profiler {
       if (!column.is_missing(row)) own.push_back(column.number(row));
     }
     std::sort(own.begin(), own.end());
-    Trait trait{.column = column.name(), .quartiles = quartiles_of(own), .overall = quartiles_of(all)};
+    Trait trait{.column = column.name(),
+                .quartiles = quartiles_of(own),
+                .overall = quartiles_of(all),
+                .elsewhere = quartiles_of(all, own)};
     const auto size = static_cast<double>(members.size());
-    const LevelShare gaps{"", (size - static_cast<double>(own.size())) / size, overview.shares[0]};
+    const LevelShare gaps = share_of("", size - static_cast<double>(own.size()), size, overview.counts[0]);
     const double middle = own.empty() ? 0 : rank(trait.quartiles.median);
     for (const Index row : members) {
       if (column.is_missing(row)) {
@@ -160,11 +174,11 @@ class Profiler {
       trait.effect += (place - 0.5) * std::sqrt(12.0) / size;  // ranks have the variance 1/12
     }
     trait.effect *= size < rows() ? rows() / (rows() - size) : 0;  // the other rows deviate the other way
-    trait.marked = marked_number(own, all, trait.effect > 0, size, rows());
-    if (trait.marked) trait.effect = effect_of(*trait.marked, size);
-    if (effect_of(gaps, size) > std::abs(trait.effect)) {
+    trait.marked = marked_number(own, all, trait.effect > 0, size);
+    if (trait.marked) trait.effect = effect_of(*trait.marked);
+    if (effect_of(gaps) > std::abs(trait.effect)) {
       trait.marked = gaps;
-      trait.effect = effect_of(gaps, size);
+      trait.effect = effect_of(gaps);
     }
     return trait;
   }
@@ -177,11 +191,11 @@ class Profiler {
     for (const Index row : members) {
       const double count = std::exchange(counts_[slot(column, row)], 0);
       if (count == 0) continue;
-      const LevelShare level{std::string(column.level(row)), count / size, overview.shares[slot(column, row)]};
+      const LevelShare level = share_of(column.level(row), count, size, overview.counts[slot(column, row)]);
       if (level.share > trait.commonest.share) trait.commonest = level;
-      if (trait.marked && effect_of(level, size) <= trait.effect) continue;
+      if (trait.marked && effect_of(level) <= trait.effect) continue;
       trait.marked = level;
-      trait.effect = effect_of(level, size);
+      trait.effect = effect_of(level);
     }
     return trait;
   }
