@@ -103,14 +103,20 @@ ClusterChoice<Scalar> choose_clusters(const Dataset<Scalar>& data, const Cluster
   const Matrix<Scalar> first_half = sample.topRows(rows / 2);
   const Matrix<Scalar> second_half = sample.bottomRows(rows - rows / 2);
   const std::vector<std::size_t> ranking = best_first(cuts);
+  const auto rivals_best = [&](std::size_t i) {
+    const double best = cuts[ranking.front()].merit();
+    return i <= ranking.front() && cuts[i].merit() >= best - std::abs(best) / 8;
+  };
   const auto clear = std::ranges::find_if(ranking, [&](std::size_t i) {
-    if (cuts[i].merit() < 0.8 * cuts[ranking.front()].merit()) return false;
+    if (!rivals_best(i)) return false;
     ValleyCounts valleys;
     valleys.add(lloyd(scores[i].clusters).fit(first_half).model, second_half, options.threads);
     valleys.add(lloyd(scores[i].clusters).fit(second_half).model, first_half, options.threads);
     return valleys.are_clear();
   });
-  const Codebook<Scalar>& start = models[clear != ranking.end() ? *clear : ranking.front()];
+  std::size_t fewest = 0;
+  while (fewest != ranking.front() && (cuts[fewest].is_lopsided() || !rivals_best(fewest))) ++fewest;
+  const Codebook<Scalar>& start = models[clear != ranking.end() ? *clear : fewest];
   return {lloyd(start.size()).fit(strays.bulk(), start).model, clear != ranking.end(), std::move(scores)};
 }
 

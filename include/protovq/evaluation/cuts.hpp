@@ -17,6 +17,9 @@ struct Cut {
   double silhouette = 0;
   double largest_share = 1;  ///< of the rows, in one group
 
+  /// A few odd rows against all others have a high silhouette, but tell little.
+  bool is_lopsided() const { return largest_share > 0.95; }
+
   /// The silhouette, less the price of many groups. Clear ones are worth any number, but the faint groups of a table
   /// with categories would go on splitting for ever smaller gains.
   double merit() const {
@@ -36,8 +39,7 @@ Cut cut_of(const Samples<Scalar>& x, const Labels& groups, const SilhouetteOptio
 
 /// The places of the cuts, the best first.
 inline std::vector<std::size_t> best_first(const std::vector<Cut>& cuts) {
-  // A few odd rows against all others have a high silhouette, but tell little.
-  const auto merit = [&](std::size_t i) { return cuts[i].merit() - (cuts[i].largest_share > 0.95 ? 2 : 0); };
+  const auto merit = [&](std::size_t i) { return cuts[i].merit() - (cuts[i].is_lopsided() ? 2 : 0); };
   std::vector<std::size_t> places(cuts.size());
   std::iota(places.begin(), places.end(), 0);
   std::ranges::stable_sort(places, std::greater(), merit);
