@@ -74,7 +74,10 @@ def measure(row, repeats, with_peers):
     judges = [peer for peer in peers if errors and (peer in row.judges or not row.judges)]
     faults = [f"below {targets[peer]:g}x {peer}" for peer in peers if seconds[peer] < targets[peer] * seconds[OURS]]
     faults += [
-        f"{name} above {peer}'s" for peer in judges for name in errors[peer] if is_worse(series[OURS][name], series[peer][name], row)
+        f"{name} above {peer}'s"
+        for peer in judges
+        for name in errors[peer]
+        if name not in row.shown_only and is_worse(series[OURS][name], series[peer][name], row)
     ]
     megabytes = runs[OURS][-1].megabytes
     if row.megabytes is not None and megabytes > row.megabytes:

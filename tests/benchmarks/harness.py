@@ -41,6 +41,8 @@ class Row:
     # Errors that vary by chance. Both sides then take the repeat's number as their seed, and our errors may exceed a
     # peer's by no more than a paired t-test at the 1% level puts down to chance, and never by more than 5%.
     seeded: bool = False
+    # Names among the errors that are figures to show, and are not compared.
+    shown_only: tuple[str, ...] = ()
     # The most memory that our side may take beyond its input.
     megabytes: float | None = None
 

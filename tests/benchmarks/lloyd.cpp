@@ -50,6 +50,12 @@ void from_seeds(const bench::Job& job, const vq::Samples<Scalar>& x) {
 }
 
 template <class Scalar>
+void with_effort(const bench::Job& job, const vq::Samples<Scalar>& x) {
+  const vq::Lloyd<Scalar> lloyd({.prototypes = job.number("k"), .effort = vq::Effort{job.number("effort")}});
+  job.output("prototypes", job.time([&] { return lloyd.fit(x); }).model.prototypes());
+}
+
+template <class Scalar>
 void assign(const bench::Job& job, const vq::Samples<Scalar>& x) {
   const vq::Codebook<Scalar> book(job.matrix<Scalar>("prototypes"));
   const int threads = job.number("threads");
@@ -71,6 +77,7 @@ void run(const bench::Job& job) {
   const vq::Samples<Scalar> x = by_columns ? vq::Samples<Scalar>(values).transposed() : vq::Samples<Scalar>(values);
   if (job.name() == "fit" || job.name() == "fit_chunks") return fit(job, x);
   if (job.name() == "defaults" || job.name() == "seeding") return from_seeds(job, x);
+  if (job.name() == "effort") return with_effort(job, x);
   assign(job, x);
 }
 

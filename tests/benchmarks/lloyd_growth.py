@@ -24,3 +24,10 @@ def rows(ours):
                 tenth = {"12 x a tenth of the rows": lambda: Run(12 * run(job, count).seconds)} if size > count else {}
                 name = f"{job}, {size:,} x {features}, k = {k:,}, at most {limit:.0f} MB"
                 yield Row(name, lambda: run(job, size), tenth, megabytes=limit)
+
+    count, features, k = 1_000_000, 384, 16_384
+    limit = 32 + (16 * count + 10 * 4 * k * features + 4 * count * features) / 1e6
+    for effort, level in enumerate(("quick", "moderate")):
+        name = f"{level}, {count:,} x {features}, k = {k:,}, at most {limit:.0f} MB"
+        inputs = lambda: lloyd.described(workloads.synthetic(count, features, 20_000))
+        yield Row(name, lambda: ours("effort", **inputs(), k=k, effort=effort), {}, megabytes=limit)
