@@ -256,6 +256,13 @@ TEST_CASE("Every effort and metric works from chunks and over ranks", "[lloyd]")
   CHECK(max_difference(results[0], results[2]) == 0);
 }
 
+TEST_CASE("Regions are the same from chunks and over ranks", "[lloyd]") {
+  const Effort effort = GENERATE(Effort::quick, Effort::full);
+  const Matrix<double> x = test::uniform_rows(600, 480, 14);
+  const Lloyd<double> lloyd({.prototypes = 260, .effort = effort, .threads = 1});
+  CHECK(max_difference(fit_over_ranks(lloyd, x, {0, 0, 250, 600})[0], lloyd.fit(x).model.prototypes()) < 1e-12);
+}
+
 TEST_CASE("Less effort leaves no cell empty and reports the true distortion", "[lloyd]") {
   const Hardship hardship = GENERATE(Hardship::none, Hardship::heavy_tailed, Hardship::offset, Hardship::huge);
   const Matrix<float> x = test::hard_rows<float>(hardship, 700, 480, 10);  // several regions

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -21,16 +22,12 @@ inline void check_prototype_count(Index prototypes, Index rows) {
 
 /// Lowers each own row's squared distance to that of the nearest of some new seeds.
 template <Real Scalar>
-void measure_against(const Dataset<Scalar>& data, const Samples<Scalar>& seeds, std::vector<double>& nearest,
+void measure_against(const Dataset<Scalar>& data, const Matrix<Scalar>& seeds, std::vector<double>& nearest,
                      Workers& workers) {
-  const PrototypeIndex<Scalar> index(seeds, workers);
-  PerWorker<Scratch> scratches(workers);
-  data.for_each_unchecked_chunk([&](const Samples<Scalar>& x, Index first) {
-    for_each_block(index, x, {0, x.rows(), first}, workers, scratches, [&](const SearchedBlock<Scalar>& block) {
-      const std::span<const double> distances = block.squared_distances();
-      auto known = as_array(nearest).segment(first + block.first, block.samples.rows());
-      known = known.min(as_array(distances));
-    });
+  search_own_rows(data, seeds, workers, [&](Index first, const SearchedBlock<Scalar>& block) {
+    const std::span<const double> distances = block.squared_distances();
+    auto known = as_array(nearest).segment(first, block.samples.rows());
+    known = known.min(as_array(distances));
   });
 }
 
@@ -51,14 +48,14 @@ template <Real Scalar>
   Matrix<Scalar> seeds(0, data.cols());
   while (true) {
     const Index wanted = count - seeds.rows();
-    SeedRegions<Scalar> regions(draw_pool(data, nearest, size, random.bits(), workers), wanted, workers);
+    SeedRegions<Scalar> regions(data, draw_pool(data, nearest, size, random.bits()), wanted, workers);
     // A pool stands for the error that it was drawn by, until three quarters of that are gone.
-    regions.choose(/*rest=*/data.rows() <= size ? 0 : 0.25, /*stride=*/1, random, workers);
-    const Matrix<Scalar> added = regions.seeds(workers);
+    regions.choose(/*rest=*/data.rows() <= size ? 0 : 0.25, /*stride=*/1, random);
+    const Matrix<Scalar> added = regions.seeds();
     seeds.conservativeResize(seeds.rows() + added.rows(), Eigen::NoChange);
     seeds.bottomRows(added.rows()) = added;
     if (added.rows() == 0 || added.rows() == wanted) return seeds;
-    measure_against<Scalar>(data, added, nearest, workers);
+    measure_against(data, added, nearest, workers);
   }
 }
 
@@ -68,7 +65,7 @@ template <Real Scalar>
                                                                         Random& random, Workers& workers) {
   const Matrix<Scalar> first = draw_rows(data, 1, mix(random.bits(), 0));
   std::vector<double> nearest(to_size(data.own_rows()), std::numeric_limits<double>::max());
-  measure_against<Scalar>(data, first, nearest, workers);
+  measure_against(data, first, nearest, workers);
   return {first.replicate(count, 1), std::move(nearest)};
 }
 
@@ -78,17 +75,17 @@ template <Real Scalar>
 [[nodiscard]] Matrix<Scalar> regional_means(const TrainingData<Scalar>& training, Index count, Index judges,
                                             std::uint64_t seed, Workers& workers) {
   const Dataset<Scalar>& data = training.dataset();
-  const auto& resident = training.resident();
-  const Index bytes = resident && data.ranks().count() == 1 ? data.rows() * data.cols() * resident->value_bytes() : 0;
+  const std::optional<Input<Scalar>> resident = data.ranks().count() == 1 ? training.resident() : std::nullopt;
+  const Index bytes = resident ? data.rows() * data.cols() * resident->value_bytes() : 0;
   const Index size = pool_size(data, count, /*rows_for_each=*/96, /*least=*/4096, bytes);
   Random random(seed);
   auto [means, nearest] = first_seed(data, count, random, workers);
   // Far rows enter the pool by their error, and the others by their weight.
   as_array(nearest) += total_error(data, nearest) / data.total_weight();
-  SeedRegions<Scalar> regions(draw_pool(data, nearest, size, random.bits(), workers), count, workers);
+  SeedRegions<Scalar> regions(data, draw_pool(data, nearest, size, random.bits()), count, workers);
   const Index stride = std::min(size, data.rows()) / std::max<Index>(1024, judges * count);
-  regions.choose(/*rest=*/0, std::max<Index>(1, stride), random, workers);
-  const Matrix<Scalar> found = regions.means(workers);
+  regions.choose(/*rest=*/0, std::max<Index>(1, stride), random);
+  const Matrix<Scalar> found = regions.means(resident);
   means.topRows(found.rows()) = found;
   return means;
 }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <numeric>
 #include <ranges>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -25,14 +26,36 @@ template <std::ranges::contiguous_range Range>
   return Eigen::Map<std::conditional_t<read_only, const Array, Array>>(values.data(), std::ssize(values));
 }
 
-template <Real Scalar>
-struct SeedPool {
-  Samples<Scalar> rows;
-  std::vector<double> weights = {};
-  std::vector<double> nearest = {};  ///< the squared distances to the seeds so far
-  Scratch room = {};
-  Scalar* values = nullptr;  ///< of the rows, in `room`, unless they are part of another pool
+/// A row that stands for others too.
+struct PoolRow {
+  Index number;
+  double weight;
+  double nearest;  ///< the squared distance to the seeds so far
 };
+
+/// Searches the own rows among some points, and calls `visit(own row that the block starts at, block)` on any worker.
+template <Real Scalar>
+void search_own_rows(const Dataset<Scalar>& data, const Matrix<Scalar>& points, Workers& workers,
+                     std::type_identity_t<Callback<Index, const SearchedBlock<Scalar>&>> visit) {
+  const PrototypeIndex<Scalar> index(points, workers);
+  PerWorker<Scratch> scratches(workers);
+  data.for_each_unchecked_chunk([&](const Samples<Scalar>& x, Index first) {
+    for_each_block(index, x, {0, x.rows(), first}, workers, scratches,
+                   [&](const SearchedBlock<Scalar>& block) { visit(first + block.first, block); });
+  });
+}
+
+/// The values of some rows of a pool, on every rank.
+template <Real Scalar>
+[[nodiscard]] Matrix<Scalar> values_of(const Dataset<Scalar>& data, std::span<const PoolRow> pool, Workers& workers) {
+  std::vector<Index> numbers(pool.size());
+  std::ranges::transform(pool, numbers.begin(), &PoolRow::number);
+  if (data.ranks().count() > 1) return data.fetch(numbers);
+  Matrix<Scalar> values(std::ssize(pool), data.cols());
+  prefer_huge_pages(values.data(), to_size(values.size()) * sizeof(Scalar));
+  data.read(numbers, {values.data(), data.cols()}, workers);
+  return values;
+}
 
 /// The weighted sum over all ranks of the own rows' squared distances.
 template <Real Scalar>
@@ -45,8 +68,8 @@ template <Real Scalar>
 /// Takes about `size` rows, each with a chance in proportion to its part of the error and with its weight divided by
 /// that chance; or all rows with any error, if they are no more than that.
 template <Real Scalar>
-[[nodiscard]] SeedPool<Scalar> draw_pool(const Dataset<Scalar>& data, const std::vector<double>& nearest, Index size,
-                                         std::uint64_t key, Workers& workers) {
+[[nodiscard]] std::vector<PoolRow> draw_pool(const Dataset<Scalar>& data, const std::vector<double>& nearest,
+                                             Index size, std::uint64_t key) {
   const Weights& weights = data.weights();
   const double total = total_error(data, nearest);
   const double certain = data.rows() <= size ? 0 : total / static_cast<double>(size);  // this error is always taken
@@ -58,22 +81,8 @@ template <Real Scalar>
     taken.insert(taken.end(), {static_cast<double>(row), weights[i] * std::max(1.0, certain / error), distance});
   }
   taken = data.ranks().concatenate(taken);
-
-  SeedPool<Scalar> pool;
-  std::vector<Index> rows;
-  for (std::size_t i = 0; i < taken.size(); i += 3) {
-    rows.push_back(static_cast<Index>(taken[i]));
-    pool.weights.push_back(taken[i + 1]);
-    pool.nearest.push_back(taken[i + 2]);
-  }
-  pool.values = pool.room.template take<Scalar>(std::ssize(rows) * data.cols()).data();
-  Eigen::Map<Matrix<Scalar>> values(pool.values, std::ssize(rows), data.cols());
-  if (data.ranks().count() == 1) {
-    data.read(rows, {values.data(), data.cols()}, workers);
-  } else {
-    values = data.fetch(rows);
-  }
-  pool.rows = values;
+  std::vector<PoolRow> pool;
+  for (const auto row : taken | std::views::chunk(3)) pool.push_back({static_cast<Index>(row[0]), row[1], row[2]});
   return pool;
 }
 
@@ -87,7 +96,15 @@ class GreedySeeds {
     double nearest;  ///< its squared distance to the seeds before it
   };
 
-  GreedySeeds(SeedPool<Scalar> pool, std::uint64_t seed) : pool_(std::move(pool)), key_(seed) { sum_errors(); }
+  /// `rows` are the pool's values, and must outlive the object.
+  GreedySeeds(const Samples<Scalar>& rows, std::span<const PoolRow> pool, std::uint64_t seed)
+      : rows_(rows), key_(seed) {
+    for (const PoolRow& row : pool) {
+      weights_.push_back(row.weight);
+      nearest_.push_back(row.nearest);
+    }
+    sum_errors();
+  }
 
   /// What is left of the pool's weighted squared distances.
   [[nodiscard]] double error() const { return running_errors_.empty() ? 0 : running_errors_.back(); }
@@ -96,22 +113,21 @@ class GreedySeeds {
 
   /// Draws candidates by their part of the error, and takes the one that lowers it most.
   void choose(Workers& workers, Scratch& scratch) {
-    const Samples<Scalar>& rows = pool_.rows;
     scratch.release();
-    Panel<Scalar> columns = scratch.panel<Scalar>(rows.cols(), candidates);
+    Panel<Scalar> columns = scratch.panel<Scalar>(rows_.cols(), candidates);
     std::array<Index, candidates> drawn{};
     for (auto [c, row] : std::views::enumerate(drawn)) {
       row = weighted_index(running_errors_, unit_interval(mix(key_, draws_++)));
-      columns.col(c) = rows.matrix().row(row).transpose();
+      columns.col(c) = rows_.matrix().row(row).transpose();
     }
-    const Panel<Scalar> distances = scratch.panel<Scalar>(rows.rows(), candidates);
+    const Panel<Scalar> distances = scratch.panel<Scalar>(rows_.rows(), candidates);
     const Index best = best_candidate(columns, distances, workers);
     const Index row = drawn[to_size(best)];
-    const double nearest = std::exchange(pool_.nearest[to_size(row)], 0);
-    as_array(pool_.nearest) = as_array(pool_.nearest).min(distances.col(best).array().template cast<double>());
+    const double nearest = std::exchange(nearest_[to_size(row)], 0);
+    as_array(nearest_) = as_array(nearest_).min(distances.col(best).array().template cast<double>());
     const double before = error();
     sum_errors();
-    seeds_.push_back({&rows(row, 0), before - error(), nearest});
+    seeds_.push_back({&rows_(row, 0), before - error(), nearest});
   }
 
  private:
@@ -119,14 +135,14 @@ class GreedySeeds {
 
   Index best_candidate(const Panel<Scalar>& columns, Panel<Scalar> distances, Workers& workers) const {
     constexpr Index block = 256;
-    Matrix<double> errors(block_count(pool_.rows.rows(), block), candidates);
+    Matrix<double> errors(block_count(rows_.rows(), block), candidates);
     workers.for_each(errors.rows(), block * search_cost(candidates, columns.rows()) / 2, [&](Index task, int) {
       const Index first = task * block;
-      const Samples<Scalar> rows = pool_.rows.block(task, block);
+      const Samples<Scalar> rows = rows_.block(task, block);
       const Panel<Scalar> own = panel_at(&distances(first, 0), rows.rows(), candidates);
       squared_distances(rows, columns, own);
-      kernels::dispatch<kernels::CandidateErrors>(input_rows(own), pool_.nearest.data() + first,
-                                                  pool_.weights.data() + first, rows.rows(), &errors(task, 0));
+      kernels::dispatch<kernels::CandidateErrors>(input_rows(own), nearest_.data() + first, weights_.data() + first,
+                                                  rows.rows(), &errors(task, 0));
     });
     const Vector<double> left = errors.colwise().sum().transpose();
     // Two rows that are each other's only gain tie, and rounding must not be what tells them apart.
@@ -135,12 +151,14 @@ class GreedySeeds {
   }
 
   void sum_errors() {
-    running_errors_.resize(pool_.nearest.size());
-    as_array(running_errors_) = as_array(pool_.weights) * as_array(pool_.nearest);
+    running_errors_.resize(nearest_.size());
+    as_array(running_errors_) = as_array(weights_) * as_array(nearest_);
     std::partial_sum(running_errors_.begin(), running_errors_.end(), running_errors_.begin());
   }
 
-  SeedPool<Scalar> pool_;
+  Samples<Scalar> rows_;
+  std::vector<double> weights_;
+  std::vector<double> nearest_;
   std::uint64_t key_;
   std::uint64_t draws_ = 0;
   std::vector<double> running_errors_;
