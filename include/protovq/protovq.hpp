@@ -2,6 +2,15 @@
 #pragma once
 
 #include <protovq/core/progress_bar.hpp>
+#include <protovq/evaluation/choose_clusters.hpp>
+#include <protovq/evaluation/cluster_scores.hpp>
+#include <protovq/evaluation/cuts.hpp>
+#include <protovq/evaluation/explanations.hpp>
+#include <protovq/evaluation/profiles.hpp>
+#include <protovq/evaluation/regions.hpp>
+#include <protovq/evaluation/scores.hpp>
+#include <protovq/evaluation/separating_plane.hpp>
+#include <protovq/evaluation/validation.hpp>
 #include <protovq/io/c_export.hpp>
 #include <protovq/io/save_load.hpp>
 #include <protovq/io/svg.hpp>
@@ -19,4 +28,5 @@
 #include <protovq/models/map.hpp>
 #include <protovq/models/metric_views.hpp>
 #include <protovq/models/topology.hpp>
+#include <protovq/representations/gaussian.hpp>
 #include <protovq/representations/tangent.hpp>

@@ -6,6 +6,7 @@ The defaults were chosen on DEVELOPMENT and on splits of the images' training se
 """
 
 import importlib.util
+import os
 import pathlib
 import sys
 
@@ -67,6 +68,22 @@ def keel(name):
     frame = pandas.read_csv(min(package.rglob(f"{name}.dat")), header=None, comment="@", skipinitialspace=True)
     labels = np.unique(frame.iloc[:, -1].astype(str).str.strip(), return_inverse=True)[1]
     return pandas.get_dummies(frame.iloc[:, :-1]).to_numpy(np.float32), labels
+
+
+def real_tables():
+    return sorted((pathlib.Path(os.environ["PROTOVQ_DATA_DIR"]) / "tables").glob("*.csv"))
+
+
+def plain_matrix(table):
+    """A table whose label is last, with a flag for each level and each gap, and the median in a number's gaps."""
+    frame = table if isinstance(table, pandas.DataFrame) else pandas.read_csv(table)
+    features = frame.iloc[:, :-1]
+    numbers = features.select_dtypes("number")
+    gaps = numbers.isna().loc[:, numbers.isna().any()]
+    levels = features.drop(columns=numbers.columns).astype(str).fillna("")
+    flags = [pandas.get_dummies(levels[name]) for name in levels]
+    matrix = pandas.concat([numbers.fillna(numbers.median()), gaps, *flags], axis=1).to_numpy(np.float32)
+    return matrix, np.unique(frame.iloc[:, -1].astype(str), return_inverse=True)[1]
 
 
 def compared(ours, samples, labels):

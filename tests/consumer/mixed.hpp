@@ -22,14 +22,14 @@ namespace {
 inline std::unique_ptr<Models> make() {
   const vq::Matrix<float> corners = vq::Matrix<float>::Identity(3, 3);
   const vq::Map<float> map(vq::Topology::chain(3), corners);
-  return std::make_unique<Models>(
-      Models{map, decltype(Models::classifier)({.prototypes = corners,
-                                                .classes = {4, 5, 6},
-                                                .class_table = corners,
-                                                .prior = vq::Vector<float>::Constant(3, 1.0F / 3),
-                                                .sigma = vq::Vector<float>::Ones(3),
-                                                .scaling = vq::FeatureScaling<float>::identity(3),
-                                                .representation = {}})});
+  return std::make_unique<Models>(Models{
+      map, decltype(Models::classifier)({.prototypes = corners,
+                                         .classes = {4, 5, 6},
+                                         .class_table = corners,
+                                         .prior = vq::Vector<float>::Constant(3, 1.0F / 3),
+                                         .sigma = vq::Vector<float>::Ones(3),
+                                         .space = {vq::FeatureCurves<float>(vq::FeatureScaling<float>::identity(3))},
+                                         .representation = {}})});
 }
 
 inline bool use_and_destroy(std::unique_ptr<Models> models) {

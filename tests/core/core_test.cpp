@@ -16,7 +16,6 @@
 #include <protovq/core/progress_bar.hpp>
 #include <protovq/core/random.hpp>
 #include <protovq/core/schedule.hpp>
-#include <protovq/features/scaling.hpp>
 
 #include "support/catch.hpp"
 #include "support/normal.hpp"
@@ -68,7 +67,7 @@ TEMPLATE_TEST_CASE("products and distances equal Eigen's on every instruction se
   }
 }
 
-TEMPLATE_TEST_CASE("softmax, scaling and Adam equal Eigen's on every instruction set", "", float, double) {
+TEMPLATE_TEST_CASE("softmax and Adam equal Eigen's on every instruction set", "", float, double) {
   const kernels::ScopedIsa level(GENERATE(kernels::Isa::baseline, kernels::Isa::avx2, kernels::Isa::avx512));
   Random random(2);
   Workers workers(1);
@@ -83,12 +82,6 @@ TEMPLATE_TEST_CASE("softmax, scaling and Adam equal Eigen's on every instruction
     const Vector<double> sums = terms.rowwise().sum();
     CHECK(max_difference(result.panel(), terms.array().colwise() / sums.array()) < rounding<TestType>);
     CHECK(log_sums.back() == near(std::log(sums[rows - 1]), rounding<TestType>));
-
-    const Vector<TestType> centre = values.row(0).transpose();
-    const Vector<TestType> factor = values.row(1).transpose().cwiseAbs();
-    const FeatureScaling<TestType> scaling(centre, factor);
-    const Matrix<TestType> scaled = (values.rowwise() - centre.transpose()) * factor.asDiagonal();
-    CHECK(max_difference(scaling.scaled(values).panel(), scaled) < 10 * rounding<TestType>);
 
     // Under a constant gradient, Adam moves each value by the rate against the gradient's sign.
     const PaddedMatrix<TestType> gradient(values);

@@ -54,15 +54,40 @@ vq::ItlvqClassifier<Scalar, Function> classifier(Function function, const vq::Ve
                                                 table,
                                                 prior,
                                                 prior.array() + 1,
-                                                {centre, factor},
-                                                std::move(function),
-                                                limits});
+                                                {vq::FeatureCurves<Scalar>({centre, factor}, limits)},
+                                                std::move(function)});
 }
 
 template <class Scalar>
 vq::LearnedMetric<Scalar> metric(vq::LearnedMetric<Scalar> shaped, Index rows) {
-  shaped.parameters() = vq::PaddedMatrix<Scalar>(test::uniform_rows<Scalar>(rows, features, 2));
+  const vq::PaddedMatrix<Scalar> values(test::uniform_rows<Scalar>(rows, features, 2));
+  const bool diagonal = shaped.shape() == vq::MetricShape::diagonal;
+  shaped.gates() = diagonal ? values : vq::PaddedMatrix<Scalar>(vq::Matrix<Scalar>::Ones(1, features));
+  if (!diagonal) shaped.parameters() = values;
   return shaped;
+}
+
+/// A classifier with all that format version 3 added: curves, whitening, gates before a mixing, biases and relevances.
+template <class Scalar>
+vq::ItlvqClassifier<Scalar> bent_classifier() {
+  vq::LearnedMetric<Scalar> function = metric(vq::LearnedMetric<Scalar>(), 4);
+  function.gates() = vq::PaddedMatrix<Scalar>(test::uniform_rows<Scalar>(1, features, 5));
+  const vq::ItlvqClassifier<Scalar> plain = classifier<Scalar>(function);
+  vq::Matrix<Scalar> knots(4, features);
+  knots << 0, 0, 0, -1, 0, 0.25, 1, 0.5, 0.125, 0, 0.5, 1, 0.75, 0.5, 0, 1, 1, 0.75, 2, 0;
+  vq::Matrix<Scalar> slopes(3, features);
+  slopes << 4, 2, 1, 0.5, 0, 1, 2, 8, 3, 0, 2, 2, 8, 1, 0;
+  vq::Matrix<Scalar> axis(1, features);
+  axis << 0.5, -0.5, 0.5, 0.5, 0;
+  return vq::ItlvqClassifier<Scalar>({plain.prototypes(),
+                                      plain.classes(),
+                                      plain.class_table(),
+                                      plain.prior(),
+                                      plain.sigma(),
+                                      {{knots.row(1), knots, slopes}, {axis, vq::Vector<Scalar>::Constant(1, 0.25)}},
+                                      function,
+                                      -2 * plain.prior(),
+                                      plain.prior().head(features)});
 }
 
 /// Each subspace is spanned by two rows of a Hadamard matrix.
@@ -109,6 +134,7 @@ void for_each_exportable(const Visit& visit) {
   limits << 0.5, 0, 2, 0.25, 0;
   visit("itlvq_diagonal_limits", classifier<Scalar>(metric(Metric::diagonal(), 1), limits));
   visit("itlvq_matrix_limits", classifier<Scalar>(metric(Metric::of_rank(3), 3), limits));
+  visit("itlvq_curves", bent_classifier<Scalar>());  // since format version 3
 }
 
 // No option has its default value, so a test can see one that is not saved.

@@ -3,7 +3,7 @@
 # Joins the cpp blocks of the pages into one translation unit:
 # - A block is the body of a function, with the names of context.hpp in scope. It sees the names of the page's earlier
 #   blocks and may declare them again.
-# - A block that starts with #include, template or namespace stands at file scope, and may hold a main.
+# - A block that starts with #include, template, struct or namespace stands at file scope, and may hold a main.
 # - A block that specialises a template stands outside all namespaces, so its names must be unique in the manual.
 # - A block that uses MPI is left out where there is none.
 cmake_minimum_required(VERSION 4.4)
@@ -30,7 +30,7 @@ foreach(page IN LISTS PAGES)
     set(origin "#line ${line_${i}} \"${page}\"\n")
     if(code MATCHES "template <>")
       string(APPEND includes "${origin}${code}")
-    elseif(code MATCHES "^(//[^\n]*\n)*(#include|template|namespace)")
+    elseif(code MATCHES "^(//[^\n]*\n)*(#include|template|struct|namespace)")
       string(REGEX MATCHALL "#include [<\"][^>\"]*[>\"]" found "${code}")
       list(JOIN found "\n" found)
       string(APPEND includes "${found}\n")

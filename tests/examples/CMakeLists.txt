@@ -10,6 +10,7 @@ function(example_test name)
 endfunction()
 
 example_test(two_moons EXPECT "accuracy >= 0.99" "prototypes <= 6")
+example_test(equation_10 EXPECT "prototypes < 20")
 example_test(mnist WITH @DATA@/mnist paper EXPECT "accuracy >= 0.895" "prototypes <= 18")
 example_test(choose_budget EXPECT "accuracy >= 0.98" "prototypes >= 9" "prototypes <= 11")
 example_test(image_compression EXPECT "learned_psnr > 30" "uniform_psnr < 24" "learned_bits_per_pixel < 2.01")

@@ -90,6 +90,23 @@ TEST_CASE("a labelled map keeps its metric") {
   CHECK(reloaded(vq::label_by_majority(reloaded(map), x, labels_of(x))).metric() == vq::Metric::cosine);
 }
 
+TEST_CASE("a classifier of format version 2 predicts by the formula of its release") {
+  const std::filesystem::path folder = std::filesystem::path(__FILE__).parent_path() / ".." / "deploy" / "fixtures";
+  const auto model = vq::load<vq::ItlvqClassifier<double>>(folder / "itlvq_matrix_limits_double.pvq");
+  const vq::Matrix<double> omega = test::uniform_rows(3, specimens::features, 2);
+  using Row = Eigen::Array<double, 1, specimens::features>;
+  const Row centre(0.5, 0.25, 0, 1, -1);
+  const Row factor(2, 1, 4, 0.5, 3);
+  const Row limits(0.5, 1e9, 2, 0.25, 1e9);
+  const Row x(0.9, -0.5, 0.7, 0.1, 0.3);
+
+  const Row z = ((x - centre) * factor).min(limits).max(-limits);
+  const vq::Matrix<double> offsets = ((model.prototypes().array().rowwise() - centre).rowwise() * factor).rowwise() - z;
+  const Eigen::VectorXd s =
+      (-model.sigma().array() * (offsets * omega.transpose()).rowwise().squaredNorm().array()).exp();
+  CHECK(test::max_difference(model.predict_proba(x), s.transpose() * model.class_table() / s.sum()) < 1e-12);
+}
+
 TEST_CASE("a representation is saved on its own") {
   const vq::Tangent<float> tangent = specimens::tangent<float>(2);
   CHECK(reloaded(tangent).rank() == 2);

@@ -151,13 +151,14 @@ TEST_CASE("online learning and ITLVQ's classifier map each of many prototypes to
 
   std::vector<vq::Label> numbers(vq::detail::to_size(count));
   std::iota(numbers.begin(), numbers.end(), 0);
-  const vq::ItlvqClassifier<float, vq::Gaussian<float>> classifier({.prototypes = x,
-                                                                    .classes = numbers,
-                                                                    .class_table = Matrix::Identity(count, count),
-                                                                    .prior = vq::Vector<float>::Ones(count),
-                                                                    .sigma = vq::Vector<float>::Ones(count),
-                                                                    .scaling = vq::FeatureScaling<float>::identity(1),
-                                                                    .representation = {}});
+  const vq::ItlvqClassifier<float, vq::Gaussian<float>> classifier(
+      {.prototypes = x,
+       .classes = numbers,
+       .class_table = Matrix::Identity(count, count),
+       .prior = vq::Vector<float>::Ones(count),
+       .sigma = vq::Vector<float>::Ones(count),
+       .space = {vq::FeatureCurves<float>(vq::FeatureScaling<float>::identity(1))},
+       .representation = {}});
   CHECK((classifier.predict(x) == numbers));
 }
 

@@ -17,21 +17,15 @@ namespace vq = protovq;
 using vq::Index;
 
 /// The squared distance, on the thread that made it; any other thread throws.
-class Homebound final : public vq::RepresentationBase<float> {
- public:
-  void distances(In samples, In prototypes, Out distances, vq::Scratch& /*scratch*/) const override {
-    if (std::this_thread::get_id() != home_) throw std::domain_error("on a worker");
+struct Homebound {
+  vq::Matrix<float> distances(const auto& x, const auto& w) const {
+    if (std::this_thread::get_id() != home) throw std::domain_error("on a worker");
     std::this_thread::yield();
-    for (Index i = 0; i < samples.rows(); ++i) {
-      for (Index k = 0; k < prototypes.rows(); ++k)
-        distances(i, k) = (samples.row(i) - prototypes.row(k)).squaredNorm();
-    }
+    return vq::Gaussian<float>().distances(x, w);
   }
+  static vq::RepresentationTraits traits() { return {.sample_cost = 1e6}; }
 
-  vq::RepresentationTraits traits() const override { return {.moves_prototypes = false, .sample_cost = 1e6}; }
-
- private:
-  std::thread::id home_ = std::this_thread::get_id();
+  std::thread::id home = std::this_thread::get_id();
 };
 
 TEST_CASE("the caller catches what a representation throws on a worker") {

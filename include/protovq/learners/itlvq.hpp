@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include <protovq/learners/itlvq/start.hpp>
-#include <protovq/learners/itlvq/trainer.hpp>
+#include <protovq/learners/itlvq/relevance.hpp>
+#include <protovq/learners/itlvq/selection.hpp>
 #include <protovq/learners/parts/fits_tables.hpp>
 #include <protovq/models/itlvq_classifier.hpp>
 #include <protovq/representations/gaussian.hpp>
@@ -28,59 +28,103 @@ class Itlvq : public FitsTables {
   explicit Itlvq(ItlvqOptions options = {}, Function representation = Function())
       : options_(std::move(options)), representation_(std::move(representation)) {}
 
-  const ItlvqOptions& options() const { return options_; }
+  [[nodiscard]] const ItlvqOptions& options() const { return options_; }
 
   /// Learns from the rows of X and their labels; for soft labels pass `Labels::soft(P)`.
-  Result fit(const Samples<Scalar>& x, Labels y, const FitArguments& arguments = {}) const {
-    return train(Dataset<Scalar>(x, std::move(y), arguments.weights), nullptr, arguments.observer);
+  [[nodiscard]] Result fit(const Samples<Scalar>& x, Labels y, const FitArguments& arguments = {}) const {
+    return train(Dataset<Scalar>(x, std::move(y), arguments.weights), start_from(), arguments.observer);
   }
 
   /// The same from a given start.
-  Result fit(const Samples<Scalar>& x, Labels y, const ItlvqPrototypes<Scalar>& start,
-             const FitArguments& arguments = {}) const {
-    return train(Dataset<Scalar>(x, std::move(y), arguments.weights), &start, arguments.observer);
+  [[nodiscard]] Result fit(const Samples<Scalar>& x, Labels y, const ItlvqPrototypes<Scalar>& start,
+                           const FitArguments& arguments = {}) const {
+    return fit(Dataset<Scalar>(x, std::move(y), arguments.weights), start, arguments.observer);
+  }
+
+  /// Goes on from a model of the same classes. Its curves stay as they are.
+  [[nodiscard]] Result fit(const Samples<Scalar>& x, Labels y, const Model& start,
+                           const FitArguments& arguments = {}) const {
+    return fit(Dataset<Scalar>(x, std::move(y), arguments.weights), start, arguments.observer);
+  }
+
+  template <DenseExpression T>
+  void fit(const T& /*x*/) const {
+    static_assert(false, "protovq: Itlvq needs labels; call fit(X, y)");
   }
 
   /// Learns from chunks, or on several ranks.
-  Result fit(const Dataset<Scalar>& data, const Observer& observer = {}) const {
-    return train(data, nullptr, observer);
+  [[nodiscard]] Result fit(const Dataset<Scalar>& data, const Observer& observer = {}) const {
+    return train(data, start_from(), observer);
   }
 
   /// The same from a given start.
-  Result fit(const Dataset<Scalar>& data, const ItlvqPrototypes<Scalar>& start, const Observer& observer = {}) const {
-    return train(data, &start, observer);
+  [[nodiscard]] Result fit(const Dataset<Scalar>& data, const ItlvqPrototypes<Scalar>& start,
+                           const Observer& observer = {}) const {
+    data.require_labels();
+    data.ranks().together([&] { check_start(start, data); });
+    return train(data, start_from(start.prototypes, start.class_table), observer);
+  }
+
+  /// The same from a model.
+  [[nodiscard]] Result fit(const Dataset<Scalar>& data, const Model& start, const Observer& observer = {}) const {
+    data.require_labels();
+    data.ranks().together([&] {
+      detail::check_width(data.cols(), start.features());
+      detail::require(start.classes() == data.labels().classes(), "y has ", data.labels().class_count(),
+                      " classes, which are not the ", start.classes().size(), " of the model to start from");
+    });
+    return train(data, start_from_model(start), observer);
   }
 
  private:
-  Result train(const Dataset<Scalar>& data, const ItlvqPrototypes<Scalar>* start, const Observer& observer) const {
-    const ItlvqPrototypes<Scalar> no_start;
-    const auto& [start_prototypes, start_table] = start != nullptr ? *start : no_start;
-    detail::check_options(data.ranks(), options_, start_prototypes, start_table, representation_.parameters().flat());
+  using Held = detail::AsTrainable<Scalar, Function>;
+  using Start = detail::GivenStart<Scalar>;
+
+  Start start_from(Matrix<Scalar> prototypes = {}, Matrix<double> class_table = {}) const {
+    return {detail::AnyTrainable<Scalar>(Held(representation_)), std::move(prototypes), std::move(class_table)};
+  }
+
+  static Start start_from_model(const Model& model) {
+    const auto row = [](const Vector<Scalar>& values) { return padded_copy(Samples<Scalar>(values).transposed()); };
+    Start start{detail::AnyTrainable<Scalar>(Held(model.representation())), model.prototypes(),
+                Samples<double>(model.class_table()).copy()};
+    start.model.emplace(detail::ItlvqState<Scalar>{.representation = start.representation,
+                                                   .space = model.space(),
+                                                   .prototypes = padded_copy<Scalar>(model.points()),
+                                                   .class_table = start.class_table,
+                                                   .sigma = row(model.sigma()),
+                                                   .bias = row(model.bias())});
+    return start;
+  }
+
+  Result train(const Dataset<Scalar>& data, const Start& start, const Observer& observer) const {
+    detail::check_options(data.ranks(), options_, start.prototypes, start.class_table,
+                          start.representation->parameters().flat());
+    detail::require(
+        start.representation->traits().is_regularised || options_.regularisation == 0 || options_.regularisation == 1,
+        "regularisation is ", options_.regularisation, " but this representation has none");
     data.require_labels();
     ItlvqOptions options = options_;
-    if (start != nullptr) {
-      check_start(*start, data);
-      options.start_prototypes = start_prototypes.rows();
+    if (start.prototypes.rows() > 0) options.start_prototypes = start.prototypes.rows();
+
+    detail::ItlvqFit<Scalar> fit(data, options, start);
+    auto [state, report] = fit.run(observer);
+    const auto vector = [&](const PaddedMatrix<Scalar>& row) -> Vector<Scalar> {
+      return Eigen::Map<const Vector<Scalar>>(row.flat().data(), row.cols());
+    };
+    typename Model::Parts parts{
+        .prototypes = state.space.restored(state.prototypes),
+        .classes = data.labels().classes(),
+        .class_table = state.class_table.template cast<Scalar>(),
+        .prior = state.prior.template cast<Scalar>(),
+        .sigma = vector(state.sigma),
+        .space = state.space,
+        .representation = detail::unwrapped<Function>(static_cast<const Held&>(*state.representation)),
+        .bias = vector(state.bias)};
+    if constexpr (std::same_as<Function, LearnedMetric<Scalar>>) {
+      if (fit.survey()) parts.relevances = detail::shuffling_costs(state, fit.survey()->x(), options.threads);
     }
-
-    Function representation = representation_;
-    const detail::ItlvqPlan plan = detail::make_plan(data, options, representation.traits());
-    Workers workers(options.threads);
-    Random random(options.seed);
-    detail::ItlvqState<Scalar> state =
-        detail::starting_state<Scalar>(data, plan, representation, start_prototypes, start_table, random, workers);
-    const detail::InputNoise<Scalar> noise = detail::set_sigma_and_noise(state, data, plan, random, workers);
-    ItlvqReport report = detail::ItlvqTrainer<Scalar>(data, plan, state, noise, random, workers).train(observer);
-
-    return {Model({.prototypes = state.scaling.restored(state.prototypes),
-                   .classes = data.labels().classes(),
-                   .class_table = state.class_table.template cast<Scalar>(),
-                   .prior = state.prior.template cast<Scalar>(),
-                   .sigma = Eigen::Map<const Vector<Scalar>>(state.sigma.flat().data(), state.size()),
-                   .scaling = state.scaling,
-                   .representation = std::move(representation),
-                   .limits = state.limits}),
-            std::move(report)};
+    return {Model(std::move(parts)), std::move(report)};
   }
 
   static void check_start(const ItlvqPrototypes<Scalar>& start, const Dataset<Scalar>& data) {

@@ -5,7 +5,9 @@
 #include <utility>
 #include <vector>
 
+#include <protovq/features/space.hpp>
 #include <protovq/representations/learned_metric.hpp>
+#include <protovq/representations/representation.hpp>
 
 namespace protovq {
 
@@ -33,44 +35,63 @@ class ItlvqClassifier {
     std::vector<Label> classes;  ///< ascending
     Matrix<Scalar> class_table;  ///< m x classes: p(j|w_k)
     Vector<Scalar> prior;        ///< p(w_k)
-    Vector<Scalar> sigma;        ///< σ_k in s_k(x) ∝ exp(-σ_k·d(x, w_k)), in scaled units
-    FeatureScaling<Scalar> scaling;
+    Vector<Scalar> sigma;        ///< σ_k in s_k(x) ∝ exp(b_k - σ_k·d(x, w_k))
+    FeatureSpace<Scalar> space;  ///< in which d is measured
     Function representation;
-    Vector<Scalar> limits = {};  ///< scaled feature j is clamped to ±limits[j]; 0 or an empty vector for none
+    Vector<Scalar> bias = {};        ///< b_k; empty for zeros
+    Vector<Scalar> relevances = {};  ///< see `feature_relevances`; may be empty
   };
 
   /// Rejects parts that do not fit together.
-  explicit ItlvqClassifier(Parts parts) : parts_(std::move(parts)) {
+  explicit ItlvqClassifier(Parts parts)
+      : prototypes_(std::move(parts.prototypes)),
+        classes_(std::move(parts.classes)),
+        class_table_(std::move(parts.class_table)),
+        prior_(std::move(parts.prior)),
+        sigma_(std::move(parts.sigma)),
+        bias_(std::move(parts.bias)),
+        relevances_(std::move(parts.relevances)),
+        space_(std::move(parts.space)),
+        representation_(std::move(parts.representation)) {
+    if (bias_.size() == 0) bias_.setZero(size());
     check_parts();
-    scaled_prototypes_ = scaling().scaled(prototypes());
-    detail::check_values<Scalar>(scaled_prototypes_.panel(), "the matrix of scaled prototypes");
+    // Samples are held within the curves' ends, but a prototype of an earlier release may lie beyond them.
+    points_ = FeatureSpace<Scalar>{curves().extended(), space_.whitening}.points(prototypes());
+    detail::check_values<Scalar>(points_.panel(), "the matrix of scaled prototypes");
     padded_table_ = padded_copy<Scalar>(class_table());
     padded_sigma_ = padded_copy(Samples<Scalar>(sigma()).transposed());
+    padded_bias_ = padded_copy(Samples<Scalar>(bias()).transposed());
     Workers workers(1);
-    parts_.representation.prepare(std::as_const(scaled_prototypes_).panel(), workers);
+    representation_.prepare(points(), workers);
   }
 
   /// m x d, in the caller's units.
-  const Matrix<Scalar>& prototypes() const { return parts_.prototypes; }
+  [[nodiscard]] const Matrix<Scalar>& prototypes() const { return prototypes_; }
   /// The number of prototypes.
-  Index size() const { return prototypes().rows(); }
-  Index features() const { return prototypes().cols(); }
+  [[nodiscard]] Index size() const { return prototypes().rows(); }
+  [[nodiscard]] Index features() const { return prototypes().cols(); }
   /// The different labels, in ascending order.
-  const std::vector<Label>& classes() const { return parts_.classes; }
+  [[nodiscard]] const std::vector<Label>& classes() const { return classes_; }
   /// p(j|w_k), with a row for each prototype and a column for each class.
-  const Matrix<Scalar>& class_table() const { return parts_.class_table; }
+  [[nodiscard]] const Matrix<Scalar>& class_table() const { return class_table_; }
   /// p(w_k): the share of the training data that each prototype stands for.
-  const Vector<Scalar>& prior() const { return parts_.prior; }
+  [[nodiscard]] const Vector<Scalar>& prior() const { return prior_; }
   /// How sharply each prototype's s_k(x) falls with distance.
-  const Vector<Scalar>& sigma() const { return parts_.sigma; }
-  /// From the caller's units to those that the representation measures in.
-  const FeatureScaling<Scalar>& scaling() const { return parts_.scaling; }
-  /// The bound on each scaled feature, 0 where there is none. Empty unless the training data had stray values.
-  const Vector<Scalar>& limits() const { return parts_.limits; }
-  const Function& representation() const { return parts_.representation; }
+  [[nodiscard]] const Vector<Scalar>& sigma() const { return sigma_; }
+  /// b_k: how much each prototype is favoured at equal distance.
+  [[nodiscard]] const Vector<Scalar>& bias() const { return bias_; }
+  /// Each feature's rising curve, from the caller's units to the model's.
+  [[nodiscard]] const FeatureCurves<Scalar>& curves() const { return space_.curves; }
+  /// The curves with the whitening that follows them.
+  [[nodiscard]] const FeatureSpace<Scalar>& space() const { return space_; }
+  /// The prototypes as points of that space.
+  [[nodiscard]] ConstPanel<Scalar> points() const { return points_.panel(); }
+  /// What training measured for `feature_relevances`; empty if it did not.
+  [[nodiscard]] const Vector<Scalar>& relevances() const { return relevances_; }
+  [[nodiscard]] const Function& representation() const { return detail::unwrapped<Function>(representation_); }
 
   /// The class that each prototype speaks for most.
-  std::vector<Label> prototype_labels() const {
+  [[nodiscard]] std::vector<Label> prototype_labels() const {
     std::vector<Label> labels;
     labels.reserve(detail::to_size(size()));
     for (Index k = 0; k < size(); ++k) labels.push_back(likeliest(&class_table()(k, 0)));
@@ -78,7 +99,7 @@ class ItlvqClassifier {
   }
 
   /// The likeliest class of each row of X.
-  std::vector<Label> predict(const Samples<Scalar>& x, int threads = 0) const {
+  [[nodiscard]] std::vector<Label> predict(const Samples<Scalar>& x, int threads = 0) const {
     std::vector<Label> labels = detail::result_vector<Label>(detail::to_size(x.rows()));
     for_each_block(x, threads, [&](Index first, const Panel<Scalar>& s, Scratch& scratch) {
       const Panel<Scalar> p = class_probabilities(s, scratch);
@@ -88,14 +109,14 @@ class ItlvqClassifier {
   }
 
   /// The likeliest class of one sample. Allocates nothing while the temporaries fit a StackScratch.
-  Label predict_one(const Sample<Scalar>& x) const {
+  [[nodiscard]] Label predict_one(const Sample<Scalar>& x) const {
     detail::check_width(x.cols(), prototypes().cols());
     StackScratch scratch;
     return likeliest(class_probabilities(represent_block(x, 0, scratch), scratch).data());
   }
 
   /// p(j|x): a row for each row of X, a column for each of `classes()`.
-  Matrix<Scalar> predict_proba(const Samples<Scalar>& x, int threads = 0) const {
+  [[nodiscard]] Matrix<Scalar> predict_proba(const Samples<Scalar>& x, int threads = 0) const {
     Matrix<Scalar> result(x.rows(), class_count());
     for_each_block(x, threads, [&](Index first, const Panel<Scalar>& s, Scratch& scratch) {
       Samples<Scalar>(class_probabilities(s, scratch)).copy_to({&result(first, 0), result.cols()});
@@ -104,7 +125,7 @@ class ItlvqClassifier {
   }
 
   /// s(x): a row for each row of X, a column for each prototype.
-  Matrix<Scalar> represent(const Samples<Scalar>& x, int threads = 0) const {
+  [[nodiscard]] Matrix<Scalar> represent(const Samples<Scalar>& x, int threads = 0) const {
     Matrix<Scalar> result(x.rows(), size());
     for_each_block(x, threads, [&](Index first, const Panel<Scalar>& s, Scratch& /*scratch*/) {
       Samples<Scalar>(s).copy_to({&result(first, 0), result.cols()});
@@ -113,7 +134,7 @@ class ItlvqClassifier {
   }
 
   /// Which prototypes contributed how much to which class for one sample.
-  Explanation<Scalar> explain(const Sample<Scalar>& x) const {
+  [[nodiscard]] Explanation<Scalar> explain(const Sample<Scalar>& x) const {
     const Matrix<Scalar> s = represent(x);
     Explanation<Scalar> explanation;
     explanation.prediction = predict_one(x);
@@ -143,15 +164,13 @@ class ItlvqClassifier {
   }
 
   Panel<Scalar> represent_block(const Samples<Scalar>& x, Index first_row, Scratch& scratch) const {
-    const Panel<Scalar> scaled = scaling().scaled(x, scratch);
-    if (!detail::has_valid_values(Samples<Scalar>(scaled.data(), 1, x.rows() * scaled.outerStride(), 0, 1))) {
-      detail::check_values(x, "X", first_row);
-      detail::check_values<Scalar>(scaled, "X, scaled like the training data,", first_row);
-    }
-    detail::clamp_features(scaled, limits());
+    if (!detail::has_valid_values(x)) detail::check_values(x, "X", first_row);
+    const Panel<Scalar> z = space_.points(x, scratch);
+    if (!detail::has_valid_values(Samples<Scalar>(z.data(), 1, x.rows() * z.outerStride(), 0, 1)))
+      detail::check_values<Scalar>(z, "X, scaled like the training data,", first_row);
     const Panel<Scalar> s = scratch.panel<Scalar>(x.rows(), size());
-    representation().distances(read_only(scaled), scaled_prototypes_.panel(), s, scratch);
-    softmax(s, -1, s, {.column_scales = padded_sigma_.flat()});
+    representation_.measure(read_only(z), points(), s, scratch);
+    detail::represent(read_only(s), padded_sigma_, padded_bias_, s, scratch);
     return s;
   }
 
@@ -165,7 +184,7 @@ class ItlvqClassifier {
   template <class Visit>
   void for_each_block(const Samples<Scalar>& x, int threads, const Visit& visit) const {
     detail::check_width(x.cols(), prototypes().cols());
-    const RepresentationTraits traits = representation().traits();
+    const RepresentationTraits traits = representation_.traits();
     const Index block = std::min<Index>(traits.block_rows, 48);
     const double sample_cost = traits.sample_cost + static_cast<double>(size() * (x.cols() + class_count() + 20));
     Workers workers(threads);
@@ -182,7 +201,7 @@ class ItlvqClassifier {
     using detail::require;
     require(size() > 0 && prototypes().cols() > 0, "prototypes is ", size(), " x ", prototypes().cols(),
             " but must not be empty");
-    require(scaling().features() == prototypes().cols(), "the scaling has ", scaling().features(),
+    require(curves().features() == prototypes().cols(), "the curves have ", curves().features(),
             " features but the prototypes have ", prototypes().cols());
     require(class_count() > 0 && std::ranges::adjacent_find(classes(), std::greater_equal()) == classes().end(),
             "classes must be distinct, ascending and not empty");
@@ -191,17 +210,32 @@ class ItlvqClassifier {
             " values, but there are ", size(), " prototypes and ", class_count(), " classes");
     require(sigma().size() == size(), "sigma has ", sigma().size(), " values but there are ", size(), " prototypes");
     for (const Scalar value : sigma()) detail::require_within("sigma", value, 0, std::numeric_limits<Scalar>::max());
-    require(limits().size() == 0 || limits().size() == features(), "limits has ", limits().size(),
-            " values but there are ", features(), " features");
-    for (const Scalar value : limits()) detail::require_within("limits", value, 0, std::numeric_limits<Scalar>::max());
+    require(bias().size() == size(), "bias has ", bias().size(), " values but there are ", size(), " prototypes");
+    require(relevances().size() == 0 || relevances().size() == features(), "there are ", relevances().size(),
+            " relevances but ", features(), " features");
+    const Samples<Scalar> axes = space_.whitening.axes();
+    require(axes.rows() == 0 || axes.cols() == features(), "the whitening has ", axes.cols(),
+            " features but the prototypes have ", features());
+    detail::check_values<Scalar>(bias(), "bias");
+    detail::check_values<Scalar>(relevances(), "relevances");
+    detail::check_values<Scalar>(representation_.gates().panel(), "the representation's gates");
     detail::check_values<Scalar>(prototypes(), "prototypes");
     detail::check_distributions<Scalar>(class_table(), "class_table");
     detail::check_values<Scalar>(prior(), "prior");
-    detail::check_values<Scalar>(representation().parameters().panel(), "the representation's parameters");
+    detail::check_values<Scalar>(representation_.parameters().panel(), "the representation's parameters");
   }
 
-  Parts parts_;
-  PaddedMatrix<Scalar> scaled_prototypes_;
+  Matrix<Scalar> prototypes_;
+  std::vector<Label> classes_;
+  Matrix<Scalar> class_table_;
+  Vector<Scalar> prior_;
+  Vector<Scalar> sigma_;
+  Vector<Scalar> bias_;
+  Vector<Scalar> relevances_;
+  FeatureSpace<Scalar> space_;
+  detail::AsTrainable<Scalar, Function> representation_;
+  PaddedMatrix<Scalar> points_;
+  PaddedMatrix<Scalar> padded_bias_;
   PaddedMatrix<Scalar> padded_table_;
   PaddedMatrix<Scalar> padded_sigma_;
 };

@@ -33,26 +33,11 @@ auto traced(const F& encoder, const Samples<Scalar>& x, const Panel<Scalar>& cod
   }
 }
 
-/// Working memory that holds pointers into itself, so a copy starts empty.
-template <class T>
-struct Uncopied {
-  T value;
-
-  Uncopied() = default;
-  Uncopied(const Uncopied& /*other*/) {}
-  Uncopied(Uncopied&&) noexcept = default;
-  Uncopied& operator=(Uncopied other) noexcept {
-    value = std::move(other.value);
-    return *this;
-  }
-  ~Uncopied() = default;
-};
-
 }  // namespace detail
 
 /// d(x, w) = ‖f(x) - f(w)‖². The prototypes stay the training samples that they start as, and f is learned.
 template <Real Scalar, Encoder<Scalar> F = Network<Scalar>>
-class Embedding final : public RepresentationBase<Scalar> {
+class Embedding final : public detail::Trainable<Scalar> {
   using In = ConstPanel<Scalar>;
   using Out = Panel<Scalar>;
   using Points = detail::Points<Scalar>;
@@ -81,17 +66,21 @@ class Embedding final : public RepresentationBase<Scalar> {
   bool is_frozen() const { return this->parameters().empty(); }
 
   RepresentationTraits traits() const override {
-    return {.moves_prototypes = false,
-            .takes_raw_inputs = true,
+    return {.takes_raw_inputs = true,
+            .is_regularised = false,
+            .learning_rate = 0.03,
             .parameter_rate = 2e-3,
+            .first_beta = is_frozen() ? 1 : 0.1,
+            .start_per_class = 10,  // each costs as much as a sample in every step
+            .largest_batch = 128,
             .block_rows = 16,
-            .sample_cost = sample_cost(),
-            .first_beta = is_frozen() ? 1 : 0.1};
+            .sample_cost = sample_cost()};
   }
+  bool moves_prototypes() const override { return false; }
 
-  void initialise(In prototypes, const FeatureScaling<Scalar>& /*scaling*/, Random& random) override {
-    if constexpr (requires { encoder_.initialise(Samples<Scalar>(prototypes), random); }) {
-      encoder_.initialise(Samples<Scalar>(prototypes), random);
+  void initialise([[maybe_unused]] const detail::RepresentationStart<Scalar>& start) override {
+    if constexpr (requires { encoder_.initialise(Samples<Scalar>(start.prototypes), start.random); }) {
+      encoder_.initialise(Samples<Scalar>(start.prototypes), start.random);
     }
     if (!is_frozen()) take_parameters();
   }
@@ -118,7 +107,7 @@ class Embedding final : public RepresentationBase<Scalar> {
     points_.set(std::as_const(codes_).panel(), workers);
   }
 
-  void distances(In samples, In /*prototypes*/, Out distances, Scratch& scratch) const override {
+  void measure(In samples, In /*prototypes*/, Out distances, Scratch& scratch) const override {
     const Out z = scratch.panel<Scalar>(samples.rows(), codes_.cols());
     encoder_.encode(samples, z, scratch);
     detail::require(detail::has_valid_values<Scalar>(z), "the encoder gave a code that is not finite or lies beyond ±",
@@ -127,7 +116,7 @@ class Embedding final : public RepresentationBase<Scalar> {
   }
 
   // Passes the samples back through f, and leaves the gradient for the prototypes' codes in gradient.intermediate.
-  void differentiate(const TrainingBlock<Scalar>& block, Gradient<Scalar>& gradient) const override {
+  void differentiate(const detail::TrainingBlock<Scalar>& block, detail::Gradient<Scalar>& gradient) const override {
     const Samples<Scalar> x = augmented(block);
     const Out z = block.scratch.template panel<Scalar>(x.rows(), codes_.cols());
     auto trace = detail::traced(encoder_, x, z, block.scratch);
@@ -142,7 +131,7 @@ class Embedding final : public RepresentationBase<Scalar> {
   }
 
   // Passes the prototypes back through f.
-  void finish(In /*prototypes*/, Gradient<Scalar>& gradient, Workers& workers) override {
+  void finish(In /*prototypes*/, detail::Gradient<Scalar>& gradient, Workers& workers) override {
     if (is_frozen()) return;
     const Samples<Scalar> code_gradient(gradient.intermediate.panel());
     std::vector<Group>& groups = groups_.value;
@@ -186,7 +175,7 @@ class Embedding final : public RepresentationBase<Scalar> {
     }
   }
 
-  Samples<Scalar> augmented(const TrainingBlock<Scalar>& block) const {
+  Samples<Scalar> augmented(const detail::TrainingBlock<Scalar>& block) const {
     if (!augmentation_) return block.samples;
     const Out changed = block.scratch.template panel<Scalar>(block.samples.rows(), block.samples.cols());
     augmentation_(block.samples, changed, block.keys);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <protovq/representations/representation.hpp>
+#include <protovq/representations/trainable.hpp>
 
 namespace protovq::detail {
 
@@ -11,21 +11,13 @@ class Points {
  public:
   void set(const ConstPanel<Scalar>& points, Workers& workers) {
     columns_.resize(points.cols(), points.rows());
-    for_each_slice(points, workers, [&](Index first, Index count) {
+    constexpr Index slice = 208;
+    workers.for_each(block_count(points.cols(), slice), 10.0 * double(slice * points.rows()), [&](Index task, int) {
       Samples<Scalar>(points)
           .transposed()
-          .middle_rows(first, count)
-          .copy_to({columns_.row(first).data(), kernels::padded<Scalar>(points.rows())});
+          .block(task, slice)
+          .copy_to({columns_.row(task * slice).data(), kernels::padded<Scalar>(points.rows())});
     });
-  }
-
-  /// Shares light work on a matrix among the workers: calls `run(first, count)` for slices of whole packs of columns.
-  template <class Run>
-  static void for_each_slice(const ConstPanel<Scalar>& matrix, Workers& workers, const Run& run) {
-    constexpr Index slice = 208;
-    workers.for_each(
-        block_count(matrix.cols(), slice), 10.0 * double(slice * matrix.rows()),
-        [&](Index task, int /*worker*/) { run(task * slice, std::min(slice, matrix.cols() - task * slice)); });
   }
 
   void distances(const Samples<Scalar>& z, const Panel<Scalar>& result) const {
@@ -45,6 +37,13 @@ class Points {
                         const Panel<Scalar>& totals) {
     multiply(Samples<Scalar>(slopes).transposed(), z, pulls);
     sum_rows(slopes, totals);
+  }
+
+  /// The same, into the gradient's parts `prototypes` and `intermediate`.
+  static void sum_pulls(const ConstPanel<Scalar>& z, const ConstPanel<Scalar>& slopes, Gradient<Scalar>& gradient) {
+    gradient.prototypes.resize(slopes.cols(), z.cols());
+    gradient.intermediate.resize(1, slopes.cols());
+    sum_pulls(z, slopes, gradient.prototypes.panel(), gradient.intermediate.panel());
   }
 
   /// Turns `pulls` into ∂F/∂v_k = 2·Σᵢ G(i, k)·(v_k - zᵢ).

@@ -11,7 +11,7 @@ namespace protovq {
 /// Tangent distance: each prototype spans an affine subspace, and d(x, w) = ‖x - w‖² - ‖B(x - w)‖² is the squared
 /// distance to it. `parameters()` holds the orthonormal rows of B, `rank()` of them for each prototype in turn.
 template <Real Scalar>
-class Tangent final : public RepresentationBase<Scalar> {
+class Tangent final : public detail::Trainable<Scalar> {
   using In = ConstPanel<Scalar>;
   using Out = Panel<Scalar>;
   using Points = detail::Points<Scalar>;
@@ -25,24 +25,26 @@ class Tangent final : public RepresentationBase<Scalar> {
   RepresentationTraits traits() const override {
     return {.parameter_rate = 0.05 / std::sqrt(double(std::max<Index>(bases().cols(), 1))),
             .sigma_pace = 4,
+            .start_per_class = 10,  // each costs as much as its many vectors
             .rows_per_prototype =
                 rank_ == 0 && bases().cols() == 0 ? most_default_rank : rank_,  // an estimate until `initialise`
             .sample_cost = static_cast<double>(bases().flat().size())};
   }
 
-  void initialise(In prototypes, const FeatureScaling<Scalar>& scaling, Random& random) override {
+  void initialise(const detail::RepresentationStart<Scalar>& start) override {
+    const auto& [prototypes, curves, mixing_rank, random] = start;
     const Index features = prototypes.cols();
     detail::require(rank_ < features || rank_ == 0, "rank is ", rank_, " but must be below the ", features,
                     " columns of X");
     Index varying = 0;
-    for (const Scalar factor : scaling.factor()) varying += factor > 0 ? 1 : 0;
+    for (Index j = 0; j < features; ++j) varying += curves.uses(j) ? 1 : 0;
     // A subspace that fills the space would make every distance zero.
     rank_ = std::min(rank_ > 0 ? rank_ : std::clamp<Index>(varying / 4, 1, most_default_rank),
                      std::max<Index>(varying - 1, 0));
     this->parameters().reset(prototypes.rows() * rank_, features);
     for (Index row = 0; row < bases().rows(); ++row) {
       for (Index j = 0; j < features; ++j) {
-        this->parameters()(row, j) = scaling.factor()[j] > 0 ? static_cast<Scalar>(random.normal()) : 0;
+        this->parameters()(row, j) = curves.uses(j) ? static_cast<Scalar>(random.normal()) : 0;
       }
     }
     for (Index k = 0; k < prototypes.rows(); ++k) orthonormalise(k);
@@ -61,15 +63,15 @@ class Tangent final : public RepresentationBase<Scalar> {
     }
   }
 
-  void distances(In samples, In /*prototypes*/, Out distances, Scratch& scratch) const override {
-    measure(samples, distances, scratch);
+  void measure(In samples, In /*prototypes*/, Out distances, Scratch& scratch) const override {
+    offsets_along(samples, distances, scratch);
   }
 
   // With p = B(x - w), the second term is a distance to B's rows with the slopes H = G·p.
-  void differentiate(const TrainingBlock<Scalar>& block, Gradient<Scalar>& gradient) const override {
+  void differentiate(const detail::TrainingBlock<Scalar>& block, detail::Gradient<Scalar>& gradient) const override {
     const Index count = block.prototypes.rows();
     const Out slopes = block.scratch.template panel<Scalar>(block.samples.rows(), count);
-    Out along = measure(block.samples, slopes, block.scratch);
+    Out along = offsets_along(block.samples, slopes, block.scratch);
     block.to_slopes(slopes);
     for (Index i = 0; i < along.rows(); ++i) {
       for (Index k = 0; k < count; ++k) along.row(i).segment(k * rank_, rank_) *= slopes(i, k);
@@ -83,7 +85,7 @@ class Tangent final : public RepresentationBase<Scalar> {
                       panel_at(gradient.intermediate.row(1).data(), 1, bases().rows()));
   }
 
-  void finish(In prototypes, Gradient<Scalar>& gradient, Workers& workers) override {
+  void finish(In prototypes, detail::Gradient<Scalar>& gradient, Workers& workers) override {
     Points::finish(prototypes, gradient.prototypes.panel(), gradient.intermediate.row(0).data());
     workers.for_each(prototypes.rows(), subspace_cost(), [&](Index k, int /*worker*/) {
       for (Index row = k * rank_; row < (k + 1) * rank_; ++row) {
@@ -96,7 +98,7 @@ class Tangent final : public RepresentationBase<Scalar> {
     });
   }
 
-  void constrain(double /*rate*/, Workers& workers) override {
+  void constrain(Workers& workers) override {
     if (rank_ == 0) return;
     workers.for_each(bases().rows() / rank_, subspace_cost(), [&](Index k, int /*worker*/) { orthonormalise(k); });
   }
@@ -107,8 +109,8 @@ class Tangent final : public RepresentationBase<Scalar> {
   const PaddedMatrix<Scalar>& bases() const { return this->parameters(); }
   double subspace_cost() const { return 8.0 * static_cast<double>(rank_ * rank_ * bases().cols()); }
 
-  // Returns B(x - w) for every sample and prototype.
-  Out measure(In samples, Out distances, Scratch& scratch) const {
+  // Sets the distances, and returns B(x - w) for every sample and prototype.
+  Out offsets_along(In samples, Out distances, Scratch& scratch) const {
     points_.distances(samples, distances);
     Out along = scratch.panel<Scalar>(samples.rows(), bases().rows());
     multiply(samples, transposed_.panel(), along);

@@ -92,7 +92,49 @@ TEMPLATE_TEST_CASE("one iteration equals a literal transcription of equations 6 
   CHECK(report.history[0].objective == near(expected.objective, tolerance));
 }
 
-/// The objective of a few weighted samples, as a function of everything that is learned.
+TEST_CASE("the public lines of equation 10 equal the literal transcription") {
+  constexpr double sigma = 0.4;
+  constexpr double beta = 0.3;
+  Random random(4);
+  const Mat x = normal_matrix<double>(40, 3, random);
+  const Mat y = random_distributions(40, 3, random);
+  const Vec p_x = random_distributions(1, 40, random).transpose();
+  const Recursion old{normal_matrix<double>(7, 3, random), random_distributions(7, 3, random)};
+  const Recursion expected = literal_iteration(old, x, y, p_x, sigma, beta, 0.7);
+
+  const Gaussian<double> gaussian;
+  const Mat log_s = itlvq::log_representation(gaussian.distances(x, old.w), sigma);
+  const Mat q = itlvq::assignment(log_s, y, old.class_table, beta);
+  const Mat joint = itlvq::joint(q, y, p_x);
+  const Mat w = itlvq::moved_prototypes(gaussian, x, old.w, itlvq::slopes(log_s, q, p_x, sigma, beta), 0.7);
+  CHECK(max_difference(itlvq::prior(joint), expected.prior) < 1e-12);
+  CHECK(max_difference(itlvq::class_table(joint), expected.class_table) < 1e-12);
+  CHECK(max_difference(w, expected.w) < 1e-12);
+  CHECK(itlvq::objective(log_s, y, old.class_table, beta).dot(p_x) == near(expected.objective, 1e-12));
+}
+
+/// A user's representation with parameters and a cache: d = Σⱼ exp(aⱼ)·(xⱼ - wⱼ)².
+struct Stretched {
+  Eigen::RowVectorXd a = Eigen::RowVectorXd::Zero(9);
+  Eigen::RowVectorXd factors = a;
+
+  Eigen::RowVectorXd& parameters() { return a; }
+  void prepare(const auto& /*w*/) { factors = a.array().exp(); }
+  Mat distances(const auto& x, const auto& w) const {
+    const Eigen::VectorXd roots = factors.cwiseSqrt();
+    return Gaussian<double>().distances(x * roots.asDiagonal(), w * roots.asDiagonal());
+  }
+  Mat prototype_gradient(const auto& x, const auto& w, const auto& slopes) const {
+    return Gaussian<double>().prototype_gradient(x, w, slopes) * factors.asDiagonal();
+  }
+  Eigen::RowVectorXd parameter_gradient(const auto& x, const auto& w, const auto& slopes) const {
+    Eigen::RowVectorXd sum = Eigen::RowVectorXd::Zero(9);
+    for (Index k = 0; k < w.rows(); ++k) sum += slopes.col(k).transpose() * (x.rowwise() - w.row(k)).cwiseAbs2();
+    return sum.cwiseProduct(factors);
+  }
+};
+
+/// The trainer's kernels beside the public equations, on a few weighted samples with everything that is learned.
 struct Problem {
   static constexpr Index n = 23;
   static constexpr Index m = 5;
@@ -100,136 +142,140 @@ struct Problem {
   static constexpr double beta = 0.6;
 
   Random random{5};
-  PaddedMatrix<double> x{normal_matrix<double>(n, d, random)};
-  PaddedMatrix<double> w{normal_matrix<double>(m, d, random)};
-  PaddedMatrix<double> sigma{(0.2 * normal_matrix<double>(1, m, random)).array().exp() / 4};
-  Mat table = random_distributions(m, 3, random);
-  PaddedMatrix<double> evidence = itlvq::class_evidence<double>(table, beta);
-  Mat weights = random_distributions(1, n, random);
-  std::vector<std::int32_t> classes = [] {
-    std::vector<std::int32_t> cycle(n);
-    for (std::size_t i = 0; i < cycle.size(); ++i) cycle[i] = static_cast<std::int32_t>(i % 3);
-    return cycle;
-  }();
+  Mat x = normal_matrix<double>(n, d, random).array().exp();
+  Mat y = random_distributions(n, 3, random);
+  Dataset<double> data{x, Labels::soft(y), random_distributions(1, n, random)};
+  detail::WeightedRows<double> rows{data, {}};
+  Vec p_x = Eigen::Map<const Vec>(rows.weights.data(), n);
+  FeatureCurves<double> unbent = detail::curves_through<double>(detail::quantiles_of(x), 0.5, true);
+  detail::ItlvqState<double> state;
   Workers workers{1};
-  Scratch scratch;
 
-  ConstPanel<double> prototypes() const { return w.panel(); }
-
-  itlvq::Assignment<double> assign(const Panel<double>& distances) {
-    return itlvq::assign<double>(read_only(distances), sigma.flat(), beta, std::as_const(evidence).panel(), classes,
-                                 scratch);
+  Problem(const detail::AnyTrainable<double>& function, Index mixing_rank, bool bends)
+      : state{function, {unbent, {Mat::Identity(2, d), Eigen::Vector2d(0.5, 0.7)}}} {
+    state.prototypes = PaddedMatrix<double>(normal_matrix<double>(m, d, random));
+    state.sigma = PaddedMatrix<double>((0.2 * normal_matrix<double>(1, m, random)).array().exp() / 4);
+    state.bias = PaddedMatrix<double>(normal_matrix<double>(1, m, random));
+    state.class_table = random_distributions(m, 3, random);
+    if (bends) state.bends.reset(unbent.segments(), d);
+    state.representation->initialise({state.prototype_panel(), unbent, mixing_rank, random});
+    if (state.representation->traits().rows_per_prototype > 0) return;
+    for (PaddedMatrix<double>* values : {&state.representation->parameters(), &state.representation->gates()})
+      values->panel() += 0.3 * normal_matrix<double>(values->rows(), values->cols(), random);
   }
 
-  Panel<double> distances(RepresentationBase<double>& function) {
-    function.prepare(prototypes(), workers);
-    const Panel<double> result = scratch.panel<double>(n, w.rows());
-    function.distances(std::as_const(x).panel(), prototypes(), result, scratch);
-    return result;
+  /// σ_k·d(x, w_k)
+  Mat scaled_distances() {
+    if (!state.bends.empty()) state.space.curves.bend(unbent, state.bends);
+    state.prepare(workers);
+    Scratch scratch;
+    return state.distances(x, scratch) * state.sigma.panel().row(0).asDiagonal();
   }
+  Mat log_s() { return itlvq::log_representation(Mat(scaled_distances().rowwise() - state.bias.panel().row(0)), 1); }
+  Mat q() { return itlvq::assignment(log_s(), y, state.class_table, beta); }
 
-  /// F/β plus the compactness term, whose q is held at `q`.
-  double value(RepresentationBase<double>& function, const Mat& q, double compactness) {
-    scratch.release();
-    const Panel<double> table_of_distances = distances(function);
-    const std::span<double> objective = assign(table_of_distances).objective;
-    double sum = 0;
-    for (Index i = 0; i < n; ++i) {
-      sum += weights(0, i) * objective[detail::to_size(i)] / beta;
-      for (Index k = 0; compactness > 0 && k < m; ++k)
-        sum += weights(0, i) * compactness * q(i, k) * sigma(0, k) * table_of_distances(i, k);
-    }
-    return sum;
+  /// F/β plus the compactness term, whose q is held at `held_q`.
+  double value(const Mat& held_q, double compactness) {
+    const Vec compact = compactness * held_q.cwiseProduct(scaled_distances()).rowwise().sum();
+    return (itlvq::objective(log_s(), y, state.class_table, beta) / beta + compact).dot(p_x);
   }
 
   /// The derivative along `direction` by central differences.
-  double slope(RepresentationBase<double>& function, PaddedMatrix<double>& values, const Mat& direction, const Mat& q,
-               double compactness) {
+  double slope(PaddedMatrix<double>& values, const Mat& direction, double compactness) {
     constexpr double h = 1e-6;
+    const Mat held_q = q();
     values.panel() += h * direction;
-    const double above = value(function, q, compactness);
+    const double above = value(held_q, compactness);
     values.panel() -= 2 * h * direction;
-    const double below = value(function, q, compactness);
+    const double below = value(held_q, compactness);
     values.panel() += h * direction;
     return (above - below) / (2 * h);
   }
+
+  std::pair<detail::FullGradient<double>, detail::AssignmentSums> swept(double compactness) {
+    state.prepare(workers);
+    const detail::InputNoise<double> no_noise;
+    detail::Batches<double> batches(rows, 0, 0, workers);
+    detail::Sweep<double> sweep(rows, state, no_noise, 0, workers);
+    detail::AssignmentSums sums(3, m);
+    const PaddedMatrix<double> evidence(itlvq::class_evidence(state.class_table, beta));
+    sweep.run(batches, 0, {.beta = beta, .evidence = evidence, .compactness = compactness, .wants_worth = true}, sums);
+    state.representation->finish(state.prototype_panel(), sweep.gradient(), workers);
+    return {sweep.gradient(), sums};
+  }
 };
 
-void check_gradients(RepresentationBase<double>&& function) {
+template <class Function>
+void check_gradients(const Function& function, Index mixing_rank = 0, bool bends = false) {
   constexpr double compactness = 0.3;
-  Problem problem;
-  function.initialise(problem.prototypes(), FeatureScaling<double>::identity(Problem::d), problem.random);
-  PaddedMatrix<double>& parameters = function.parameters();
-  const Index rank = function.traits().rows_per_prototype;
-  if (rank == 0)
-    parameters.panel() += 0.3 * normal_matrix<double>(parameters.rows(), parameters.cols(), problem.random);
-
-  const Mat q = problem.assign(problem.distances(function)).q;
-  PaddedMatrix<double> sigma_gradient(1, Problem::m);
-  const std::function<void(const Panel<double>&)> to_slopes = [&](const Panel<double>& distances) {
-    itlvq::replace_by_slopes<double>(distances, problem.assign(distances), problem.sigma.flat(),
-                                     {problem.weights.data(), Problem::n}, compactness, sigma_gradient.flat());
+  Problem problem(detail::AnyTrainable<double>(function), mixing_rank, bends);
+  detail::ItlvqState<double>& state = problem.state;
+  const detail::FullGradient<double> gradient = problem.swept(compactness).first;
+  const auto direction_for = [&](const PaddedMatrix<double>& values) {
+    return normal_matrix<double>(values.rows(), values.cols(), problem.random);
   };
-  Gradient<double> gradient;
-  function.differentiate({std::as_const(problem.x).panel(), problem.prototypes(), to_slopes, {}, problem.scratch},
-                         gradient);
-  function.finish(problem.prototypes(), gradient, problem.workers);
+  const auto agrees = [&](const PaddedMatrix<double>& part, const Mat& direction, double slope) {
+    return part.panel().cwiseProduct(direction).sum() == near(slope, 1e-6);
+  };
 
-  for (int trial = 0; trial < 5; ++trial) {
-    Mat direction = normal_matrix<double>(Problem::m, Problem::d, problem.random);
-    CHECK(gradient.prototypes.panel().cwiseProduct(direction).sum() ==
-          near(problem.slope(function, problem.w, direction, q, compactness), 1e-7));
-
-    direction = normal_matrix<double>(1, Problem::m, problem.random);
-    CHECK(sigma_gradient.panel().cwiseProduct(direction).sum() ==
-          near(problem.slope(function, problem.sigma, direction.cwiseProduct(problem.sigma.panel()), q, 0), 1e-7));
-
-    if (parameters.empty()) continue;
-    direction = normal_matrix<double>(parameters.rows(), parameters.cols(), problem.random);
-    // An orthonormal basis can only turn: its directions of change lie outside its span.
-    for (Index row = 0; rank > 0 && row < direction.rows(); ++row) {
-      for (Index other = row / rank * rank; other < (row / rank + 1) * rank; ++other) {
-        direction.row(row) -= direction.row(row).dot(parameters.panel().row(other)) * parameters.panel().row(other);
-      }
-    }
-    CHECK(gradient.parameters.panel().cwiseProduct(direction).sum() ==
-          near(problem.slope(function, parameters, direction, q, compactness), 1e-7));
+  for (const auto& [values, part] : {std::pair(&state.prototypes, &gradient.prototypes),
+                                     {&state.representation->gates(), &gradient.gates},
+                                     {&state.bias, &gradient.bias},
+                                     {&state.bends, &gradient.bends}}) {
+    if (values->empty()) continue;
+    const Mat direction = direction_for(*values);
+    CHECK(agrees(*part, direction, problem.slope(*values, direction, compactness)));
   }
+  Mat direction = direction_for(state.sigma);
+  CHECK(agrees(gradient.log_sigma, direction,
+               problem.slope(state.sigma, direction.cwiseProduct(state.sigma.panel()), 0)));
+
+  PaddedMatrix<double>& parameters = state.representation->parameters();
+  if (parameters.empty()) return;
+  direction = direction_for(parameters);
+  // An orthonormal basis can only turn: its directions of change lie outside its span.
+  const Index rank = state.representation->traits().rows_per_prototype;
+  for (Index first = 0; rank > 0 && first < direction.rows(); first += rank) {
+    const Mat basis = parameters.panel().middleRows(first, rank);
+    direction.middleRows(first, rank) -= (direction.middleRows(first, rank) * basis.transpose() * basis).eval();
+  }
+  CHECK(agrees(gradient.parameters, direction, problem.slope(parameters, direction, compactness)));
 }
 
-TEST_CASE("every representation's gradient equals finite differences") {
+TEST_CASE("every gradient equals finite differences of the public equations") {
   const kernels::ScopedIsa level(GENERATE(kernels::Isa::baseline, kernels::Isa::avx2, kernels::Isa::avx512));
   check_gradients(Gaussian<double>());
-  check_gradients(LearnedMetric<double>::diagonal());
-  check_gradients(LearnedMetric<double>::full());
-  check_gradients(LearnedMetric<double>::of_rank(2));
   check_gradients(Tangent<double>(3));
+  check_gradients(detail::Adapted<double, Stretched>({}));
+  for (const bool bends : {false, true}) {
+    check_gradients(LearnedMetric<double>(), 0, bends);
+    check_gradients(LearnedMetric<double>(), 4, bends);
+    check_gradients(LearnedMetric<double>::full(), 0, bends);
+    check_gradients(LearnedMetric<double>::of_rank(2), 0, bends);
+  }
 }
 
 TEST_CASE("a prototype's worth is what the objective rises by without it") {
   const kernels::ScopedIsa level(GENERATE(kernels::Isa::baseline, kernels::Isa::avx2, kernels::Isa::avx512));
-  Problem problem;
+  Problem problem(detail::AnyTrainable<double>(Gaussian<double>()), 0, false);
+  const detail::AssignmentSums sums = problem.swept(0).second;
+  CHECK(max_difference(sums.worth.panel().transpose(), itlvq::worth(problem.log_s(), problem.q(), problem.p_x)) < 1e-9);
+  CHECK(max_difference(sums.joint.panel().transpose(), itlvq::joint(problem.q(), problem.y, problem.p_x)) < 1e-9);
+
   // With the larger σ, s and q of the nearest prototype come within 1e-10 of 1.
   const auto [sharpness, tolerance] = GENERATE(std::pair(1.0, 1e-9), std::pair(8.0, 1e-3));
-  problem.sigma.panel() *= sharpness;
-  Gaussian<double> gaussian;
-  const double worth = itlvq::worth<double>(problem.assign(problem.distances(gaussian)),
-                                            {problem.weights.data(), Problem::n}, problem.scratch)[2];
-  const double with = problem.value(gaussian, {}, 0);
-  problem.w(2, 0) = 1e4;  // out of reach of every sample
+  problem.state.sigma.panel() *= sharpness;
+  const double worth = problem.swept(0).second.worth(0, 2);
+  const double with = problem.value(problem.q(), 0);
+  problem.state.prototypes(2, 0) = 1e4;  // out of reach of every sample
   CHECK(std::abs(worth) > 1e-3);
-  CHECK(worth == near(problem.value(gaussian, {}, 0) - with, tolerance));
+  CHECK(worth == near(problem.value(problem.q(), 0) - with, tolerance));
 }
 
 TEST_CASE("the only prototype of a well separated class keeps its worth") {
-  const PaddedMatrix<float> distances(Eigen::Matrix2f{{0, 25}, {0, 500}});
-  const PaddedMatrix<float> sigma(Eigen::RowVector2f(1, 1));
-  const PaddedMatrix<float> evidence = itlvq::class_evidence<float>(Eigen::Matrix2d{{0.9999, 1e-4}, {1e-4, 0.9999}}, 1);
-  Scratch scratch;
-  const auto assignment = itlvq::assign<float>(distances.panel(), sigma.flat(), 1, evidence.panel(),
-                                               std::vector<std::int32_t>{0, 0}, scratch);
-  CHECK(itlvq::worth<float>(assignment, std::vector<float>{1, 0}, scratch)[0] == near(std::log(9999), 0.01));
-  CHECK(itlvq::worth<float>(assignment, std::vector<float>{0, 1}, scratch)[0] > 5);
+  Problem problem(detail::AnyTrainable<double>(Gaussian<double>()), 0, false);
+  problem.state.bias(0, 0) = 1e4;  // the softmax cuts all others to zero
+  CHECK(problem.swept(0).second.worth(0, 0) > 5 * Problem::n);
 }
 
 TEST_CASE("at a fixed beta, with no pruning and small steps, the objective never rises") {
@@ -261,6 +307,8 @@ TEST_CASE("pruning takes the cheapest, spares the guardians and keeps to its lim
   Mat table(3, 3);
   table << 0.8, 0.2, 0, 0.6, 0.1, 0.3, 0.1, 0.9, 0;
   CHECK(itlvq::guardians(table, cost.head(3), std::vector<Index>{0, 1, 2}) == std::vector<Index>{0, 2, 1});
+  CHECK(itlvq::survivors(Eigen::Vector4d(0.9, 0.01, 0.05, 0.04),
+                         Eigen::Matrix<double, 4, 2>{{1, 0}, {0, 1}, {1, 0}, {0, 1}}, 0.5) == std::vector<Index>{0, 3});
   itlvq::promote(table, 1, 2, 0.01);
   CHECK(table(1, 2) - table(1, 0) == near(0.01));
   CHECK(table.row(1).sum() == near(1));

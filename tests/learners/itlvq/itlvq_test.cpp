@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <tuple>
 #include <vector>
 
 #include <protovq/learners/itlvq.hpp>
@@ -85,6 +86,7 @@ TEST_CASE("the report accounts for every prototype") {
   CHECK(seen.size() == 20);
   CHECK(left == model.prototypes().rows());
   CHECK(report.path.front().prototypes == 20);
+  CHECK(report.held_out.has_value() == (options.optimiser == Optimiser::adam));
   CHECK(std::ranges::is_sorted(report.path, std::greater_equal(), &ItlvqSize::prototypes));
   CHECK(model.prior().sum() == near(1));
 }
@@ -183,8 +185,6 @@ TEST_CASE("a code for missing values is held back in prediction as in training, 
   };
   const auto train = with_codes(1);
   const auto model = Itlvq<float>().fit(train.X, train.y).model;
-  REQUIRE(model.limits().size() == 6);
-  CHECK(model.limits()[5] > 0);
 
   const auto held_out = with_codes(2);
   const Matrix<float> coded = held_out.X.topRows(30);
@@ -199,7 +199,9 @@ TEST_CASE("a run that is stopped early meets its budget with the prototypes that
   const auto train = quadrants(1000, 1);
   const auto stop = [](const Progress& progress) { return progress.iteration < 12; };
   const auto stopped = [&](Index budget) {
-    return Itlvq<float>({.max_prototypes = budget, .start_prototypes = 32}).fit(train.X, train.y, {.observer = stop});
+    const Itlvq<float> learner(
+        {.max_prototypes = budget, .start_prototypes = 32, .regularisation = 0, .recipes = {{.size = 1}}});
+    return learner.fit(train.X, train.y, {.observer = stop});
   };
   const auto [whole, whole_report] = stopped(32);
   const auto [pruned, report] = stopped(8);
@@ -273,8 +275,60 @@ TEST_CASE("rows used in place give the same bits as copied ones") {
   const auto data = blobs({200, 100}, {-1, 2}, 16, 11);
   const PaperItlvq learner(ItlvqOptions::paper({.iterations = 5, .sigma = 0.2}));
   const auto model = learner.fit(data.X, data.y).model;
-  REQUIRE(model.scaling().is_identity());
+  REQUIRE(model.space().is_identity());
   CHECK(model.prototypes() == learner.fit(Eigen::MatrixXf(data.X), data.y).model.prototypes());
+}
+
+TEST_CASE("an option that would change nothing is an error") {
+  const auto data = two_moons(50, 0.1, 1);
+  CHECK_THROWS_WITH(Itlvq<float>({.theta = 0.2}).fit(data.X, data.y), contains("theta") && contains("by_mass"));
+  CHECK_THROWS_WITH(Itlvq<float>({.start_spread = 2}).fit(data.X, data.y), contains("start_spread"));
+  CHECK_THROWS_WITH(Itlvq<float>({.optimiser = Optimiser::plain_gradient, .regularisation = 2}).fit(data.X, data.y),
+                    contains("regularisation"));
+  CHECK_THROWS_WITH(Itlvq<float>({.recipes = {{.size = -1}}}).fit(data.X, data.y), contains("recipe"));
+}
+
+TEST_CASE("what the caller sets is obeyed") {
+  const auto data = two_moons(400, 0.2, 1);
+  const auto [model, report] =
+      Itlvq<float>({.max_prototypes = 9, .epochs = 30, .batch_size = 50, .sigma = 2, .pruning = Pruning::none})
+          .fit(data.X, data.y);
+  CHECK(model.size() == 9);
+  CHECK((model.sigma().array() == 2).all());
+  CHECK(report.iterations == 30 * 400 / 50 / 6);
+  CHECK(!Itlvq<float>({.hold_out = false}).fit(data.X, data.y).report.held_out);
+}
+
+TEST_CASE("ITLVQ goes on from its own model") {
+  const auto train = quadrants(600, 1);
+  const auto first = Itlvq<float>().fit(train.X, train.y).model;
+  const auto more = quadrants(600, 2);
+  const auto [second, report] = Itlvq<float>({.epochs = 2}).fit(more.X, more.y, first);
+  CHECK(report.settings.start_prototypes == first.size());
+  CHECK(second.curves().values(0) == first.curves().values(0));
+  CHECK(accuracy_on_quadrants(second) > 0.95);
+  CHECK_THROWS_WITH(Itlvq<float>().fit(more.X, std::vector<int>(600, 5), first), contains("classes"));
+}
+
+/// A user's representation with nothing but its distances.
+struct CityBlock {
+  Eigen::MatrixXf distances(const auto& x, const auto& w) const {
+    Eigen::MatrixXf d(x.rows(), std::min(w.rows(), most_columns));
+    for (Index k = 0; k < d.cols(); ++k) d.col(k) = (x.rowwise() - w.row(k)).cwiseAbs().rowwise().sum();
+    return d;
+  }
+  Index most_columns = 1000;
+};
+static_assert(Representation<CityBlock, float> && !Representation<int, float>);
+
+TEST_CASE("a plain struct is a representation, and without a gradient its prototypes are samples") {
+  const auto data = two_moons(200, 0.1, 1);
+  const ItlvqOptions options{.epochs = 30, .recipes = {{}}};
+  const auto model = Itlvq<float, CityBlock>(options).fit(data.X, data.y).model;
+  CHECK(accuracy(model.predict(data.X), data.y) > 0.9);
+  CHECK((data.X.rowwise() - model.prototypes().row(0)).rowwise().norm().minCoeff() < 1e-5);
+  CHECK_THROWS_WITH((Itlvq<float, CityBlock>(options, {.most_columns = 1}).fit(data.X, data.y)),
+                    contains("distances gave") && contains(" x 1 "));
 }
 
 TEST_CASE("one-hot soft labels train like hard ones") {
@@ -321,7 +375,7 @@ ItlvqClassifier<Scalar, Gaussian<Scalar>> two_prototypes(Scalar first, Scalar se
                                                     table,
                                                     Vector<Scalar>::Constant(2, 0.5),
                                                     Vector<Scalar>::Constant(2, 5),
-                                                    FeatureScaling<Scalar>::identity(1),
+                                                    {FeatureCurves<Scalar>(FeatureScaling<Scalar>::identity(1))},
                                                     {}});
 }
 
@@ -354,7 +408,8 @@ TEST_CASE("a step that is too large for the data is an error, not NaN") {
 TEST_CASE("training holds no matrix of all samples by all prototypes") {
   const auto data = two_moons(50'000, 0.1, 10);
   const PaperItlvq learner(ItlvqOptions::paper({.prototypes = 100, .iterations = 2}));
-  CHECK(test::allocations_of([&] { learner.fit(data.X, data.y); }).bytes < 50'000 * 100 * sizeof(float) / 10);
+  CHECK(test::allocations_of([&] { std::ignore = learner.fit(data.X, data.y); }).bytes <
+        50'000 * 100 * sizeof(float) / 10);
 }
 
 TEST_CASE("Letter needs only a budget, and its probabilities are calibrated") {

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <functional>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include <protovq/learners/siamese.hpp>
@@ -121,7 +122,7 @@ TEST_CASE("Siamese training takes no more memory for more images") {
     const Images train = bars(count, 1);
     vq::SiameseOptions options = small(1);
     options.threads = 1;
-    return test::allocations_of([&] { vq::siamese<float>(options).fit(train.x, train.y); }).largest;
+    return test::allocations_of([&] { std::ignore = vq::siamese<float>(options).fit(train.x, train.y); }).largest;
   };
   CHECK(bytes(20'000) <= bytes(2'000));
 }
@@ -199,7 +200,7 @@ void check_gradient(const F& encoder) {
   vq::Embedding<double, F> embedding(encoder);
   vq::Workers workers(1);
   vq::Scratch scratch;
-  vq::Gradient<double> gradient;
+  vq::detail::Gradient<double> gradient;
   const std::function<void(const vq::Panel<double>&)> to_slopes = [&](vq::Panel<double> distances) {
     std::ranges::copy(slopes.flat(), distances.data());
   };
@@ -210,10 +211,7 @@ void check_gradient(const F& encoder) {
   const auto moved_by = [&](Index at, double step) {
     vq::Embedding<double, F> moved = embedding;
     moved.parameters()(0, at) += step;
-    moved.prepare(prototypes.panel(), workers);
-    vq::PaddedMatrix<double> distances(5, 14);
-    moved.distances(samples.panel(), prototypes.panel(), distances.panel(), scratch);
-    return distances.panel().cwiseProduct(slopes.panel()).sum();
+    return moved.distances(samples.panel(), prototypes.panel()).cwiseProduct(slopes.panel()).sum();
   };
   REQUIRE(gradient.parameters.cols() == std::ssize(encoder.parameters()));
   for (Index at = 0; at < gradient.parameters.cols(); ++at) {

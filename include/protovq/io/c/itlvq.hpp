@@ -32,32 +32,15 @@ static inline $ @_distance(const $ *z, long k) {
 }
 )";
 
-inline constexpr std::string_view scaled = R"(
-static inline $ @_scaled(const $ *x, long j) { return (x[j] - @_centre[j]) * @_factor[j]; }
-)";
-
-inline constexpr std::string_view scaled_and_clamped = R"(
-/* A limit of 0 stands for none. */
-static inline $ @_scaled(const $ *x, long j) {
-  const $ value = (x[j] - @_centre[j]) * @_factor[j];
-  const $ limit = @_limit[j];
-  if (limit <= 0) return value;
-  return value < -limit ? -limit : value > limit ? limit : value;
-}
-)";
-
-inline constexpr std::string_view transform_by_scaling = R"(
-static inline void @_transform(const $ *x, $ *z) {
-  for (long j = 0; j < @_FEATURES; ++j) z[j] = @_scaled(x, j);
-}
-)";
-
-inline constexpr std::string_view transform_by_metric = R"(
-static inline void @_transform(const $ *x, $ *z) {
-  for (long r = 0; r < @_WIDTH; ++r) {
-    z[r] = 0;
-    for (long j = 0; j < @_FEATURES; ++j) z[r] += @_omega(r, j) * @_scaled(x, j);
+inline constexpr std::string_view curve = R"(
+/* Feature j's rising curve, which is flat outside its knots. */
+static inline $ @_curve($ x, long j) {
+  $ sum = 0;
+  for (long b = 0; b < @_SEGMENTS; ++b) {
+    const $ low = @_knot(b, j), high = @_knot(b + 1, j), centre = @_centre[j];
+    sum += @_slope(b, j) * ((x < low ? low : x > high ? high : x) - (centre < low ? low : centre > high ? high : centre));
   }
+  return sum;
 }
 )";
 
@@ -72,7 +55,7 @@ static inline int @_predict_proba(const $ x[@_FEATURES], $ p[@_CLASSES]) {
   for (long j = 0; j < @_CLASSES; ++j) p[j] = 0;
   /* The softmax in one pass: the sums are kept relative to the nearest prototype so far. */
   for (long k = 0; k < @_PROTOTYPES; ++k) {
-    const $ distance = @_sigma[k] * @_distance(z, k);
+    const $ distance = @_sigma[k] * @_distance(z, k) - @_bias[k];
     if (!@_are_finite(&distance, 1)) return 0;
     if (k == 0) least = distance;
     if (distance < least) {
@@ -103,43 +86,57 @@ static inline @_label @_predict(const $ x[@_FEATURES]) {
 namespace protovq {
 namespace detail {
 
-/// Defines `@_scaled`: the model's scaling, with each feature then multiplied by its `stretch`.
-template <Real Scalar, class Function>
-void add_scaling(CSource<Scalar>& c, const ItlvqClassifier<Scalar, Function>& model, const Vector<Scalar>& stretch) {
-  c.array("$ @_centre", model.features(), [&](Index j) { return model.scaling().centre()[j]; });
-  c.array("$ @_factor", model.features(), [&](Index j) { return model.scaling().factor()[j] * stretch[j]; });
-  if (model.limits().size() == 0) return c.code(c_code::scaled);
-  c.array("$ @_limit", model.features(), [&](Index j) { return model.limits()[j] * std::abs(stretch[j]); });
-  c.code(c_code::scaled_and_clamped);
+/// Defines the matrix `name`, and returns the statements that set `to` to its product with `from`.
+template <Real Scalar>
+std::string add_product_with(CSource<Scalar>& c, const std::string& name, const Samples<Scalar>& matrix, int bits,
+                             const char* from, const char* to, const char* start = "0") {
+  c.matrix(name, matrix, bits);
+  return join("  for (long r = 0; r < ", matrix.rows(), "; ++r) {\n    $ sum = ", start, ";\n    for (long j = 0; j < ",
+              matrix.cols(), "; ++j) sum += @_", name, "(r, j) * ", from, "[j];\n    ", to, "[r] = sum;\n  }\n");
+}
+
+/// The same for h += (h·inᵀ)·out.
+template <Real Scalar>
+std::string add_low_rank_map(CSource<Scalar>& c, const std::string& name, const Samples<Scalar>& in,
+                             const Samples<Scalar>& out, int bits) {
+  if (in.rows() == 0) return "";
+  const std::string first = add_product_with(c, name + "_in", in, bits, "h", name.c_str());
+  return join("  $ ", name, '[', in.rows(), "];\n", first,
+              add_product_with(c, name + "_out", out.transposed(), bits, name.c_str(), "h", "h[r]"));
 }
 
 /// Defines `@_transform` and `@_distance`.
 template <Real Scalar, class Function>
 void add_representation(CSource<Scalar>& c, const ItlvqClassifier<Scalar, Function>& model, int bits) {
+  const auto& [curves, whitening] = model.space();
+  c.code(join("\n#define @_SEGMENTS ", curves.segments(), '\n'));
+  c.array("$ @_centre", model.features(), [&](Index j) { return curves.centre()(0, j); });
+  c.matrix("knot", curves.knots(), 0);
+  c.matrix("slope", curves.slopes(), 0);
+  c.code(c_code::curve);
+
   const Function& function = model.representation();
   const PaddedMatrix<Scalar>& parameters = function.parameters();
-  const PaddedMatrix<Scalar> scaled = model.scaling().scaled(model.prototypes());
-  Vector<Scalar> stretch = Vector<Scalar>::Ones(model.features());
-
+  bool is_matrix = false;
+  if constexpr (requires { function.shape(); }) is_matrix = function.shape() == MetricShape::matrix;
+  std::string body = is_matrix ? "  $ h[@_FEATURES];\n" : "  $ *const h = z;\n";
+  body += "  for (long j = 0; j < @_FEATURES; ++j) h[j] = @_curve(x[j], j);\n";
+  const Matrix<Scalar> shrinks = (whitening.factors().array() - 1).matrix().asDiagonal() * whitening.axes();
+  body += add_low_rank_map<Scalar>(c, "drift", whitening.axes(), shrinks, 0);
   if constexpr (std::same_as<Function, LearnedMetric<Scalar>>) {
-    const bool diagonal = function.shape() == MetricShape::diagonal;
-    for (Index j = 0; diagonal && j < stretch.size(); ++j) stretch[j] = parameters(0, j);
-    add_scaling(c, model, stretch);
-    const ConstPanel<Scalar> omega = parameters.panel();
-    add_points<Scalar>(c,
-                       diagonal ? Samples<Scalar>(scaled.panel() * omega.row(0).asDiagonal())
-                                : Samples<Scalar>(scaled.panel().lazyProduct(omega.transpose())),
-                       bits);
-    if (!diagonal) c.matrix("omega", omega, bits == 0 ? 0 : 16);  // its errors move every sample
-    c.code(diagonal ? c_code::transform_by_scaling : c_code::transform_by_metric);
+    const int metric_bits = bits == 0 ? 0 : 16;  // its errors move every sample
+    c.array("$ @_gate", model.features(), [&](Index j) { return function.gates()(0, j); });
+    body += "  for (long j = 0; j < @_FEATURES; ++j) h[j] *= @_gate[j];\n";
+    body += is_matrix ? add_product_with<Scalar>(c, "omega", function.v(), metric_bits, "h", "z")
+                      : add_low_rank_map<Scalar>(c, "mixing", function.v(), function.u(), metric_bits);
+    Scratch scratch;
+    add_points<Scalar>(c, function.mapped(model.points(), scratch), bits);
   } else {
-    add_scaling(c, model, stretch);
-    add_points<Scalar>(c, scaled.panel(), bits);
-    c.code(c_code::transform_by_scaling);
+    add_points<Scalar>(c, model.points(), bits);
   }
-
+  c.code("\nstatic inline void @_transform(const $ *x, $ *z) {\n" + body + "}\n");
   if (!std::same_as<Function, Tangent<Scalar>> || parameters.empty()) return c.code(c_code::euclidean_distance);
-  c.code(join("\n#define @_RANK ", parameters.rows() / scaled.rows(), '\n'));
+  c.code(join("\n#define @_RANK ", parameters.rows() / model.size(), '\n'));
   c.matrix("basis", parameters.panel(), bits);
   c.code(c_code::tangent_distance);
 }
@@ -150,13 +147,14 @@ void add_representation(CSource<Scalar>& c, const ItlvqClassifier<Scalar, Functi
 template <Real Scalar, Representation<Scalar> Function>
   requires std::same_as<Function, Gaussian<Scalar>> || std::same_as<Function, LearnedMetric<Scalar>> ||
            std::same_as<Function, Tangent<Scalar>>
-std::string to_c(const ItlvqClassifier<Scalar, Function>& model, const CExportOptions& options = {}) {
+[[nodiscard]] std::string to_c(const ItlvqClassifier<Scalar, Function>& model, const CExportOptions& options = {}) {
   constexpr bool single = sizeof(Scalar) == 4;
   auto c = detail::open_c_header(model.prototypes(), options);
   detail::add_classes(c, model.classes(), options.class_names);
   detail::add_representation(c, model, options.bits);
   c.matrix("class_share", model.class_table(), options.bits);
   c.array("$ @_sigma", model.sigma().size(), [&](Index k) { return model.sigma()[k]; });
+  c.array("$ @_bias", model.size(), [&](Index k) { return model.bias()[k]; });
   c.code(detail::join("\n/* exp(-excess), or 0 where that is lost in rounding. */\n",
                       "static inline $ @_weight($ excess) { return excess < ", single ? "20 ? expf" : "40 ? exp",
                       "(-excess) : 0; }\n"));

@@ -2,6 +2,8 @@
 
 // How ITLVQ's classifier and its representations are stored.
 
+#include <array>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -34,6 +36,22 @@ struct Codec<FeatureScaling<Scalar>> {
 };
 
 template <Real Scalar>
+struct Codec<FeatureSpace<Scalar>> {
+  static void write(Writer& out, const FeatureSpace<Scalar>& space) {
+    const auto& [curves, whitening] = space;
+    for (const ConstPanel<Scalar>& part : {curves.centre(), curves.knots(), curves.slopes(), whitening.axes()})
+      out.put(Samples<Scalar>(part).copy());
+    out.put(whitening.factors());
+  }
+  static FeatureSpace<Scalar> read(Reader& in) {
+    std::array<Matrix<Scalar>, 4> parts;
+    for (Matrix<Scalar>& part : parts) in.fill(part);
+    const auto& [centre, knots, slopes, axes] = parts;
+    return {{centre, knots, slopes}, {axes, in.get<Vector<Scalar>>()}};
+  }
+};
+
+template <Real Scalar>
 struct Codec<Gaussian<Scalar>> {
   static std::string name() { return detail::name_with<Scalar>("Gaussian"); }
   static void write(Writer& /*out*/, const Gaussian<Scalar>& /*gaussian*/) {}
@@ -48,13 +66,20 @@ struct Codec<LearnedMetric<Scalar>> {
   static std::string name() { return detail::name_with<Scalar>("LearnedMetric"); }
 
   static void write(Writer& out, const LearnedMetric<Scalar>& metric) {
-    out.put(metric.shape(), metric.rank(), metric.parameters());
+    out.put(metric.shape(), metric.rank(), metric.parameters(), metric.gates());
   }
 
   static LearnedMetric<Scalar> read(Reader& in) {
     const auto shape = in.get<MetricShape>();
     LearnedMetric<Scalar> metric(shape, in.get<Index>());
     in.fill(metric.parameters());
+    if (in.version() >= 3) {
+      in.fill(metric.gates());
+    } else if (shape == MetricShape::diagonal) {  // the parameters were the gates
+      std::swap(metric.parameters(), metric.gates());
+    } else if (!metric.parameters().empty()) {
+      metric.gates() = padded_copy<Scalar>(Matrix<Scalar>::Ones(1, metric.parameters().cols()));
+    }
     return metric;
   }
 };
@@ -79,19 +104,26 @@ struct Codec<ItlvqClassifier<Scalar, Function>> {
   static std::string name() { return detail::name_with<Scalar, Function>("ItlvqClassifier"); }
 
   static void write(Writer& out, const Model& model) {
-    out.put(model.prototypes(), model.classes(), model.class_table(), model.prior(), model.sigma(), model.scaling(),
-            model.representation(), model.limits());
+    out.put(model.prototypes(), model.classes(), model.class_table(), model.prior(), model.sigma(), model.space(),
+            model.representation(), model.bias(), model.relevances());
   }
 
   static Model read(Reader& in) {
+    // Before version 3 the curves were straight: a scaling here, and since version 2 its limits at the end.
+    std::optional<FeatureScaling<Scalar>> scaling;
+    const auto read_space = [&]() -> FeatureSpace<Scalar> {
+      if (in.version() >= 3) return in.get<FeatureSpace<Scalar>>();
+      return {FeatureCurves<Scalar>(scaling.emplace(in.get<FeatureScaling<Scalar>>()))};
+    };
     typename Model::Parts parts{.prototypes = in.get<Matrix<Scalar>>(),
                                 .classes = in.get<std::vector<Label>>(),
                                 .class_table = in.get<Matrix<Scalar>>(),
                                 .prior = in.get<Vector<Scalar>>(),
                                 .sigma = in.get<Vector<Scalar>>(),
-                                .scaling = in.get<FeatureScaling<Scalar>>(),
+                                .space = read_space(),
                                 .representation = in.get<Function>()};
-    if (in.version() >= 2) in.fill(parts.limits);
+    if (in.version() == 2) parts.space.curves = FeatureCurves<Scalar>(*scaling, in.get<Vector<Scalar>>());
+    if (in.version() >= 3) in.fill(parts.bias, parts.relevances);
     // Checked first, because the model makes room for the prototypes' codes.
     if constexpr (requires { parts.representation.encoder().inputs(); }) {
       if (parts.representation.encoder().inputs() != parts.prototypes.cols()) {

@@ -13,6 +13,7 @@ struct SlopesOperands {
   Scalar compactness;
   Rows<Scalar> distances;  ///< becomes weight·σ·(q - s + compactness·q)
   Scalar* moments;         ///< becomes the rows' sum of weight·σ·(q - s)·distance
+  Scalar* surpluses;       ///< becomes the rows' sum of weight·(s - q)
 
   Size rows;
   Size columns;
@@ -25,13 +26,17 @@ struct Slopes {
     using P = Pack<Scalar, Bytes>;
     const SlopesOperands<Scalar> p = operands;
     const Size width = padded<Scalar>(p.columns);
-    for (Size j = 0; j < width; j += P::size) P::all(0).store(p.moments + j);
+    for (Size j = 0; j < width; j += P::size) {
+      P::all(0).store(p.moments + j);
+      P::all(0).store(p.surpluses + j);
+    }
     for (Size i = 0; i < p.rows; ++i) {
       for (Size j = 0; j < width; j += P::size) {
         const P q = P::load(p.q[i] + j);
         const P gap = q - P::load(p.s[i] + j);
         const P scale = P::load(p.sigma + j) * P::all(p.weights[i]);
         multiply_add(gap * scale, P::load(p.distances[i] + j), P::load(p.moments + j)).store(p.moments + j);
+        multiply_add(gap, P::all(-p.weights[i]), P::load(p.surpluses + j)).store(p.surpluses + j);
         (multiply_add(q, P::all(p.compactness), gap) * scale).store(p.distances[i] + j);
       }
     }

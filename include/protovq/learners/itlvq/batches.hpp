@@ -10,6 +10,7 @@
 
 #include <protovq/core/data/dataset.hpp>
 #include <protovq/core/random.hpp>
+#include <protovq/learners/itlvq/weighted_rows.hpp>
 
 namespace protovq::detail {
 
@@ -47,10 +48,15 @@ struct Batch {
 template <Real Scalar>
 class Batches {
  public:
-  /// With `batch_size = 0` each step takes all rows in order.
-  Batches(const Dataset<Scalar>& data, Index batch_size, std::uint64_t key, Workers& workers)
-      : data_(data), workers_(workers), batch_size_(std::min(batch_size, data.rows())), key_(key) {
+  /// With `batch_size = 0` each step takes all rows in order. Else it takes about so many of those that have weight.
+  Batches(const WeightedRows<Scalar>& rows, Index batch_size, std::uint64_t key, Workers& workers)
+      : data_(rows.data),
+        weights_(rows.weights),
+        workers_(workers),
+        batch_size_(std::min(batch_size * data_.rows() / rows.count, data_.rows())),
+        key_(key) {
     if (batch_size_ == 0) return;
+    const Dataset<Scalar>& data = data_;
     const Samples<Scalar>* in_memory = data.in_memory();
     const Index row_bytes = data.cols() * Index{sizeof(Scalar)};
     if (in_memory != nullptr && in_memory->has_contiguous_rows()) {
@@ -89,24 +95,38 @@ class Batches {
 
  private:
   static constexpr Index buffer_bytes = 16 << 20;
+  static constexpr Index run_rows = 16;
+  static constexpr Index pool_rows = 256 * run_rows;
 
   // The steps cut one endless sequence of shuffled epochs into equal batches. An epoch shuffles runs of rows, and
   // then the rows within each pool of runs, so that column-major data is read by whole cache lines.
   void list_own_rows(Index step) {
-    constexpr Index run = 16;
-    constexpr Index pool = 256 * run;
-    const Index rows = data_.rows();
     for (Index position = step * batch_size_, end = position + batch_size_; position < end;) {
-      const std::uint64_t key = mix(key_, static_cast<std::uint64_t>(position / rows));
-      const Index first = position % rows / pool * pool;
-      const Index size = std::min(pool, rows - first);
-      const Permutation runs(std::max<Index>(rows / run, 1), key);
-      const Permutation within(size, mix(key, static_cast<std::uint64_t>(first)));
-      for (Index i = position % rows - first; i < size && position < end; ++i, ++position) {
-        const Index slot = first + within[i];
-        const Index row = rows > pool && slot / run < rows / run ? runs[slot / run] * run + slot % run : slot;
-        if (row >= data_.first_own_row() && row < data_.first_own_row() + data_.own_rows()) rows_.push_back(row);
+      const Index first = position - position % data_.rows() % pool_rows;
+      if (first != pool_start_) shuffle_pool(first);
+      for (; position < std::min(end, first + std::ssize(pool_)); ++position) {
+        const Index own = pool_[to_size(position - first)] - data_.first_own_row();
+        if (own >= 0 && own < data_.own_rows() && weights_[to_size(own)] > 0)
+          rows_.push_back(own + data_.first_own_row());
       }
+    }
+  }
+
+  // The pool that starts at `position`, by the inside-out shuffle of Fisher and Yates.
+  void shuffle_pool(Index position) {
+    const Index rows = data_.rows();
+    const Index first = position % rows;
+    const Permutation runs(std::max<Index>(rows / run_rows, 1), mix(key_, static_cast<std::uint64_t>(position / rows)));
+    const std::uint64_t key = mix(~key_, static_cast<std::uint64_t>(position));
+    pool_start_ = position;
+    pool_.resize(to_size(std::min(pool_rows, rows - first)));
+    Index row = 0;
+    for (std::size_t i = 0; i < pool_.size(); ++i, ++row) {
+      const Index slot = first + static_cast<Index>(i);
+      if (slot % run_rows == 0) row = slot + run_rows <= rows ? runs[slot / run_rows] * run_rows : slot;
+      const std::size_t place = (mix(key, i) >> 32U) * (i + 1) >> 32U;
+      pool_[i] = pool_[place];
+      pool_[place] = row;
     }
   }
 
@@ -126,13 +146,16 @@ class Batches {
   }
 
   const Dataset<Scalar>& data_;
+  std::span<const Scalar> weights_;
   Workers& workers_;
-  Index batch_size_;
+  Index batch_size_;  // counting the rows without weight
   std::uint64_t key_;
   Samples<Scalar> at_hand_;
   Matrix<Scalar> buffer_;
   Index window_steps_ = 0;
   Index window_ = -1;
+  Index pool_start_ = -1;
+  std::vector<Index> pool_;
   std::vector<Index> rows_;  // of the window's steps
   std::vector<Index> step_starts_;
   std::vector<typename Batch<Scalar>::Pick> picks_;

@@ -1,15 +1,26 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
-#include <protovq/core/random.hpp>
-#include <protovq/learners/itlvq/survey.hpp>
+#include <protovq/features/space.hpp>
+#include <protovq/learners/itlvq/recipe.hpp>
 
 namespace protovq::detail {
 
-/// Noise on the scaled samples that about fills the gaps between them, and so shrinks as the data grows dense.
+/// At most `count` evenly spaced rows.
+template <Real Scalar>
+Samples<Scalar> probe_rows(const Samples<Scalar>& x, Index count) {
+  const Index step = block_count(x.rows(), count);
+  const auto [data, row_stride, column_stride] = x.strided();
+  return {data, block_count(x.rows(), step), x.cols(), step * row_stride, column_stride};
+}
+
+/// Noise on the samples' points that about fills the gaps between them, and so shrinks as the data grows dense.
 /// One part is white. The other has the data's own covariance, and spares directions in which the data hardly varies.
 template <Real Scalar>
 class InputNoise {
@@ -17,16 +28,15 @@ class InputNoise {
   /// No noise.
   InputNoise() = default;
 
-  /// `probes` are some scaled rows, which lie `neighbour_distance` from their nearest neighbours.
-  InputNoise(const FeatureScaling<Scalar>& scaling, PaddedMatrix<Scalar> probes, double neighbour_distance,
-             Random& random)
-      : in_use_(1, scaling.features()), probes_(std::move(probes)), normals_(stretches + in_use_.flat().size()) {
+  InputNoise(const FeatureSpace<Scalar>& space, const Samples<Scalar>& x, const ItlvqRecipe& recipe, Random& random)
+      : in_use_(1, x.cols()), probes_(space.points(probe_rows(x, 256))), normals_(stretches + in_use_.flat().size()) {
     double features = 0;
-    for (Index j = 0; j < scaling.features(); ++j) features += in_use_(0, j) = scaling.factor()[j] > 0 ? 1 : 0;
-    // Fitted like the constants of plan.hpp: many features call for more white noise and less of the other.
-    const double level = 0.3 * std::pow(neighbour_distance / std::sqrt(std::max(features, 1.0)) / 0.3, 0.65);
-    white_ = 0.33 * level * std::pow(features / 16, 0.33);
-    shaped_ = 0.45 * level / std::sqrt(2 * std::max(features / widest_table, 1.0));
+    for (Index j = 0; j < x.cols(); ++j) features += in_use_(0, j) = space.curves.uses(j) ? 1 : 0;
+    // Many features call for more white noise and less of the other.
+    const double level = std::pow(neighbour_distance(space, x) / std::sqrt(std::max(features, 1.0)) / 0.3, 0.65);
+    white_ = recipe.white_noise * level * std::cbrt(features / 16);
+    shaped_ = recipe.shaped_noise * level / std::sqrt(2 + features / 64);
+    centre_rows(probes_);
     for (Scalar& value : normals_) value = static_cast<Scalar>(random.normal());
   }
 
@@ -51,6 +61,30 @@ class InputNoise {
 
  private:
   static constexpr std::size_t stretches = 1 << 14;
+
+  // The median distance from a probe to the nearest row that differs from it; 0 if all rows are equal.
+  double neighbour_distance(const FeatureSpace<Scalar>& space, const Samples<Scalar>& x) const {
+    constexpr Index block = 96;
+    constexpr double far = std::numeric_limits<double>::max();
+    PaddedMatrix<Scalar> columns;
+    transpose_into<Scalar>(probes_.panel(), columns);
+    std::vector<double> nearest(to_size(probes_.rows()), far);
+    Scratch scratch;
+    for (Index task = 0; task < block_count(x.rows(), block); ++task) {
+      scratch.release();
+      const Panel<Scalar> points = space.points(x.block(task, block), scratch);
+      const Panel<Scalar> distances = scratch.panel<Scalar>(points.rows(), probes_.rows());
+      squared_distances(points, columns.panel(), distances);
+      for (Index i = 0; i < points.rows(); ++i) {
+        for (const Scalar* distance = &distances(i, 0); double& least : nearest) {
+          if (*distance < least && *distance > 1e-6) least = *distance;
+          ++distance;
+        }
+      }
+    }
+    std::sort(nearest.begin(), nearest.end());
+    return nearest[nearest.size() / 2] < far ? std::sqrt(nearest[nearest.size() / 2]) : 0;
+  }
 
   PaddedMatrix<Scalar> in_use_;
   PaddedMatrix<Scalar> probes_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -8,6 +10,7 @@
 #include <protovq/core/parallel/agreement.hpp>
 #include <protovq/core/report.hpp>
 #include <protovq/core/schedule.hpp>
+#include <protovq/learners/itlvq/recipe.hpp>
 
 namespace protovq {
 
@@ -39,8 +42,8 @@ struct ItlvqOptions {
   Optimiser optimiser = Optimiser::adam;
   std::optional<double> learning_rate = {};  ///< ε, or Adam's step in scaled units
   std::optional<double> sigma = {};          ///< a fixed σ; unset, each prototype learns its own
-  double regularisation = 1;  ///< for Adam: a factor on the noise, compactness and decay that the data calls for
-  std::optional<Schedule> beta = {};  ///< unset, it is 1, or rises to 1 if the representation asks
+  double regularisation = 1;                 ///< for Adam: a factor on the recipe's noise, compactness and penalties
+  std::optional<Schedule> beta = {};         ///< unset, it is 1, or rises to 1 if the representation asks
   Pruning pruning = Pruning::by_worth;
   double theta = 0.5;  ///< for pruning by mass
   ItlvqStart start = ItlvqStart::class_samples;
@@ -49,6 +52,11 @@ struct ItlvqOptions {
   std::map<Label, double> class_weights = {};  ///< factors on the weights of a class's samples; 1 where absent
   std::uint64_t seed = 0;
   int threads = 0;
+
+  /// Whether to choose the recipe, the size and the calibration on held-out rows. It takes Adam, and no pruning by
+  /// mass.
+  bool hold_out = true;
+  std::vector<ItlvqRecipe> recipes = {};  ///< to choose from, or else the first is used; empty for `default_recipes()`
 
   /// The settings that the paper names, and those that it leaves open. The defaults are those for two moons.
   struct Paper {
@@ -104,14 +112,25 @@ struct ItlvqIteration {
 /// One point on the path of size against loss.
 struct ItlvqSize {
   Index prototypes = 0;
-  double loss = 0;  ///< the objective of the last iteration that ran with this many
+  double loss = 0;  ///< on held-out rows; without any, the objective of the last iteration that ran with this many
+};
+
+/// How the chosen recipe and size did on rows that they were not trained on. The same rows chose them, so these
+/// figures are slightly optimistic.
+struct HeldOut {
+  Index rows = 0;
+  double loss = 0;  ///< the mean cross-entropy
+  double accuracy = 0;
+  double baseline_loss = 0;  ///< of always guessing the class rates
+  double baseline_accuracy = 0;
 };
 
 struct ItlvqReport : Report {
   std::vector<ItlvqIteration> history;
   std::vector<ItlvqSize> path;   ///< largest size first
   std::vector<Index> survivors;  ///< the model's prototypes, by their numbers at the start of training
-  ItlvqOptions settings;         ///< the options, with the derived sizes and rate filled in
+  ItlvqOptions settings;         ///< the options, with the derived sizes and rate and the chosen recipe filled in
+  std::optional<HeldOut> held_out;
 };
 
 namespace detail {
@@ -119,10 +138,16 @@ namespace detail {
 /// Rejects bad options, and options or `more` settings that differ between the ranks.
 template <class... More>
 void check_options(const Ranks& ranks, const ItlvqOptions& options, const More&... more) {
+  std::vector<double> constants;
+  for (const ItlvqRecipe& recipe : options.recipes) {
+    for (const double value : std::bit_cast<std::array<double, sizeof(recipe) / sizeof(double)>>(recipe))
+      constants.push_back(value);
+  }
   require_agreement(ranks, options.threads, options.max_prototypes, options.start_prototypes, options.epochs,
                     options.batch_size, options.optimiser, options.learning_rate, options.sigma, options.regularisation,
                     options.beta, options.pruning, options.theta, options.start, options.start_spread,
-                    options.start_table_noise, options.class_weights, options.seed, more...);
+                    options.start_table_noise, options.class_weights, options.seed, options.hold_out, constants,
+                    more...);
   constexpr double most_prototypes = 1e6;
   require_within("max_prototypes", double(options.max_prototypes), 0, most_prototypes);
   require_within("start_prototypes", double(options.start_prototypes), 0, most_prototypes);
@@ -140,6 +165,17 @@ void check_options(const Ranks& ranks, const ItlvqOptions& options, const More&.
   }
   require(options.optimiser == Optimiser::adam || options.batch_size == 0, "batch_size is ", options.batch_size,
           " but the plain gradient takes all samples at once");
+  for (const double value : constants) require_within("a recipe's constant", value, 0, 1e6);
+
+  // An option that would change nothing is more likely a mistake than a wish.
+  const ItlvqOptions usual;
+  require(options.theta == usual.theta || options.pruning == Pruning::by_mass, "theta is ", options.theta,
+          " but counts only with Pruning::by_mass");
+  require(options.start_spread == usual.start_spread || options.start == ItlvqStart::random, "start_spread is ",
+          options.start_spread, " but counts only with ItlvqStart::random");
+  require(options.optimiser == Optimiser::adam || (options.regularisation <= 0 || options.regularisation == 1),
+          "regularisation is ", options.regularisation, " but the plain gradient has none");
+  require(options.optimiser == Optimiser::adam || options.recipes.empty(), "the plain gradient takes no recipes");
 }
 
 }  // namespace detail

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
+#include <span>
 #include <vector>
 
 #include <protovq/learners/itlvq/plan.hpp>
-#include <protovq/learners/itlvq/pruning.hpp>
 #include <protovq/learners/itlvq/sweep.hpp>
 
 namespace protovq::detail {
@@ -14,46 +13,33 @@ namespace protovq::detail {
 template <Real Scalar>
 class Pruner {
  public:
-  /// `done` is the share of the run that has passed; at 1 the budget is met.
-  Pruner(const ItlvqPlan& plan, ItlvqState<Scalar>& state, const AssignmentSums& sums, double done)
+  /// `done` is the share of the run that has passed; at 1 the plan's size is met. Without `has_worth`, as after an
+  /// early stop, it is met by mass.
+  Pruner(const ItlvqPlan& plan, ItlvqState<Scalar>& state, const AssignmentSums& sums, bool has_worth, double done)
       : plan_(plan), state_(state), sums_(sums), done_(done), cost_(state.prior) {
-    const ItlvqOptions& options = plan.options;
-    const auto size = static_cast<double>(state.size());
-    const double phase = ItlvqPlan::pruning_phase(done);
-    if (options.max_prototypes > 0) {
-      const Schedule sizes = Schedule::geometric(double(options.start_prototypes), double(options.max_prototypes));
-      at_least_ = state.size() - std::lround(sizes.at(phase));
-    }
-    if (sums.weight == 0) return;
-    if (options.pruning == Pruning::by_mass) {
-      threshold_ = options.theta / size;
-      at_most_ = state.size();
-    } else if (sums.has_worth) {  // without it, as after an early stop, a budget is met by mass
-      for (Index k = 0; k < state.size(); ++k) cost_[k] = sums.worth(0, k) / sums.weight;
-      threshold_ = plan.least_worth(plan.hardness(sums.mean_objective()));
-      // Twins are each worth little while the other stays, so only a few go at once.
-      if (options.max_prototypes == 0 && phase > 0 && phase < 1) at_most_ = std::lround(std::ceil(0.04 * size));
-    }
+    if (has_worth) std::copy_n(sums.worth.flat().data(), state.size(), cost_.data());
+    if (by_mass() && sums.weight > 0) threshold_ = plan.options.theta / static_cast<double>(state.size());
   }
 
-  /// The prototypes to remove. Changes the state where a class would be left without one.
-  std::vector<Index> choose() {
-    const std::vector<Index>& classes = plan_.classes.present;
+  /// The prototypes to remove. Changes the state where one of `classes` would be left without one.
+  std::vector<Index> choose(std::span<const Index> classes) {
     Matrix<double>& table = state_.class_table;
     guardians_ = itlvq::guardians(table, cost_, classes);
-    const bool may_split =
-        plan_.options.pruning == Pruning::by_mass && state_.representation.traits().moves_prototypes && done_ < 0.9;
+    const bool may_split = by_mass() && state_.representation->moves_prototypes() && done_ < 0.9;
     for (std::size_t i = 0; i < classes.size(); ++i) {
       Index& k = guardians_[i];
       if (may_split) split_off(classes[i], k);
       // Early on, a class without a prototype may yet win one by itself.
-      const bool due = cost_[k] < threshold_ || done_ >= 0.5;
+      const bool due = (by_mass() && cost_[k] < threshold_) || done_ >= 0.5;
       if (due && !itlvq::predicts(table, k, classes[i])) itlvq::promote(table, k, classes[i], 0.01);
     }
-    return itlvq::cheapest(cost_, threshold_, at_least_, at_most_, guardians_);
+    return itlvq::cheapest(cost_, threshold_, state_.size() - plan_.size_at(done_), by_mass() ? state_.size() : 0,
+                           guardians_);
   }
 
  private:
+  bool by_mass() const { return plan_.options.pruning == Pruning::by_mass; }
+
   // A small β can merge all of class j into another class's prototype. Then one that would go anyway becomes that
   // prototype's twin and j's guardian, and the gradient draws the two apart.
   void split_off(Index j, Index& guardian) {
@@ -75,8 +61,6 @@ class Pruner {
   double done_;
   Vector<double> cost_;  // of removing each prototype
   double threshold_ = 0;
-  Index at_least_ = 0;
-  Index at_most_ = 0;
   std::vector<Index> guardians_;
 };
 

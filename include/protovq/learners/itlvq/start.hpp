@@ -1,180 +1,155 @@
 #pragma once
 
-// The prototypes, class table and σ that ITLVQ starts from.
+// The space, prototypes, class table and σ that ITLVQ starts from.
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <vector>
 
+#include <protovq/core/data/feature_statistics.hpp>
 #include <protovq/learners/itlvq/noise.hpp>
-#include <protovq/learners/itlvq/outliers.hpp>
 #include <protovq/learners/itlvq/plan.hpp>
 #include <protovq/learners/itlvq/state.hpp>
 #include <protovq/learners/itlvq/survey.hpp>
+#include <protovq/learners/parts/class_quotas.hpp>
 
 namespace protovq::detail {
 
-/// Shares `count` prototypes among the classes: one each, the rest in proportion to the square root of their sizes.
-/// Classes of about the same size get the same number.
-inline std::vector<Index> class_quotas(const ClassSizes& sizes, Index count) {
-  std::vector<Index> quotas(sizes.rows.size());
-  const auto claim = [&](Index j) {
-    const auto held = static_cast<double>(quotas[to_size(j)]);
-    const double rows = sizes.rows[to_size(j)];
-    if (held == 0) return std::numeric_limits<double>::max();
-    return held < rows
-               ? std::exp2(std::round(std::log2(rows * double(sizes.present.size()) / sizes.total_rows)) / 2) / held
-               : -held;
-  };
-  std::vector<Ranked> claims;
-  for (const Index j : sizes.present) claims.emplace_back(claim(j), j);
-  std::make_heap(claims.begin(), claims.end());
-  for (Index given = 0; given < count; ++given) {
-    std::pop_heap(claims.begin(), claims.end());
-    auto& [strength, j] = claims.back();
-    ++quotas[to_size(j)];
-    strength = claim(j);
-    std::push_heap(claims.begin(), claims.end());
-  }
-  return quotas;
+/// What the caller gave to start from. All but the representation may be missing.
+template <Real Scalar>
+struct GivenStart {
+  AnyTrainable<Scalar> representation;
+  Matrix<Scalar> prototypes = {};
+  Matrix<double> class_table = {};
+  std::optional<ItlvqState<Scalar>> model = {};
+};
+
+/// The caller's own units, with the data's mean as the origin if it is far off. That changes no distance but keeps
+/// sums from cancelling.
+template <Real Scalar>
+FeatureSpace<Scalar> unscaled_space(const std::vector<FeatureStatistics>& features, Index count) {
+  Vector<Scalar> centre = Vector<Scalar>::Zero(count);
+  double excess = 0;
+  for (const FeatureStatistics& feature : features)
+    excess += std::pow(feature.mean, 2) - std::pow(2 * feature.deviation, 2);
+  for (Index j = 0; excess > 0 && j < count; ++j) centre[j] = static_cast<Scalar>(features[to_size(j)].mean);
+  return {FeatureCurves<Scalar>(FeatureScaling<Scalar>(centre, Vector<Scalar>::Ones(count)))};
 }
 
-/// Moves each class's rows `share` of the way to their mean.
+/// The curves, and the whitening, that a recipe starts with.
 template <Real Scalar>
-void shrink_classes(PaddedMatrix<Scalar>& rows, const std::vector<Index>& quotas, double share) {
-  PaddedMatrix<Scalar> sum;
-  for (Index first = 0; const Index quota : quotas) {
-    sum.reset(1, rows.cols());
-    for (Index k = first; k < first + quota; ++k) combine(1, rows.row(k), 1, sum.flat());
-    for (Index k = first; k < first + quota; ++k) combine(share / double(quota), sum.flat(), 1 - share, rows.row(k));
-    first += quota;
-  }
+FeatureSpace<Scalar> surveyed_space(const Survey<Scalar>& survey, const ItlvqRecipe& recipe, bool flexible,
+                                    Random& random) {
+  const auto curves = curves_through<Scalar>(survey.quantiles(), std::min(recipe.evenness, 1.0), flexible);
+  const Index factors = std::min<Index>(std::lround(recipe.factors), survey.x().cols() / 2);
+  if (factors == 0) return {curves};
+  return whitened_space(curves, probe_rows(survey.x(), 1024), factors, random);
 }
 
-/// Starts at training samples of each class, which the class table mostly gives to that class.
+/// Starts at samples of each class, which the class table mostly gives to that class. `rows` are the survey's.
 template <Real Scalar>
-void start_at_samples(ItlvqState<Scalar>& state, const Dataset<Scalar>& data, const ClassSizes& sizes, Index count,
-                      Random& random) {
-  const std::vector<Index> quotas = class_quotas(sizes, count);
-  state.prototypes = state.scaling.scaled(draw_rows(data, quotas, data.labels(), random.bits()));
-  clamp_features(state.prototypes.panel(), state.limits);
+void start_at_samples(ItlvqState<Scalar>& state, const WeightedRows<Scalar>& rows, Index count, Random& random) {
+  const Dataset<Scalar> data(*rows.data.in_memory(), rows.data.labels(), rows.weights);
+  const std::vector<Index> quotas = class_quotas(rows.class_rows, count);
+  state.prototypes = state.space.points(draw_rows(data, quotas, data.labels(), random.bits()));
+
   // Among many features every sample lies far from all others, so they start closer to the middle of their class.
-  const double shrinkage = std::max(0.0, 1 - std::sqrt(64 / static_cast<double>(data.cols())));
-  if (state.representation.traits().moves_prototypes) shrink_classes(state.prototypes, quotas, shrinkage);
+  const bool moves = state.representation->moves_prototypes();
+  const double shrinkage = moves ? std::max(0.0, 1 - std::sqrt(64 / static_cast<double>(data.cols()))) : 0;
   constexpr double doubt = 0.1;
   state.class_table.setConstant(count, std::ssize(quotas), doubt / static_cast<double>(quotas.size()));
-  for (Index k = 0, j = 0; j < std::ssize(quotas); ++j) {
-    for (Index i = 0; i < quotas[to_size(j)]; ++i) state.class_table(k++, j) += 1 - doubt;
+  PaddedMatrix<Scalar> sum(1, data.cols());
+  for (Index first = 0, j = 0; const Index quota : quotas) {
+    sum_rows(
+        panel_at(state.prototypes.flat().data() + first * kernels::padded<Scalar>(data.cols()), quota, data.cols()),
+        sum.panel());
+    for (Index k = first; k < first + quota; ++k) {
+      combine(shrinkage / double(quota), sum.flat(), 1 - shrinkage, state.prototypes.row(k));
+      state.class_table(k, j) += 1 - doubt;
+    }
+    first += quota;
+    ++j;
   }
 }
 
-/// Prototypes around the data's mean, spread alike in all directions of the scaled space.
+/// Points around the mean, spread alike in all directions by `spread` root-mean-square deviations.
 template <Real Scalar>
-Matrix<Scalar> random_prototypes(const std::vector<FeatureStatistics>& features, const FeatureScaling<Scalar>& scaling,
-                                 Index count, double spread, Random& random) {
+Matrix<Scalar> random_points(const std::vector<FeatureStatistics>& features, Index count, double spread,
+                             Random& random) {
   double variance = 0;
-  for (Index j = 0; const FeatureStatistics& feature : features)
-    variance += std::pow(feature.deviation * scaling.factor()[j++], 2);
+  for (const FeatureStatistics& feature : features) variance += feature.deviation * feature.deviation;
   const double deviation = spread * std::sqrt(variance / static_cast<double>(features.size()));
-  Matrix<Scalar> prototypes(count, std::ssize(features));
-  for (Index k = 0; k < count; ++k) {
-    for (Index j = 0; const FeatureStatistics& feature : features) {
-      const double factor = scaling.factor()[j];
-      prototypes(k, j++) = static_cast<Scalar>(feature.mean + (factor > 0 ? deviation / factor : 0) * random.normal());
-    }
-  }
-  return prototypes;
+  Matrix<Scalar> points(count, std::ssize(features));
+  for (Index i = 0; i < points.size(); ++i)
+    points.data()[i] = static_cast<Scalar>(features[to_size(i) % features.size()].mean + deviation * random.normal());
+  return points;
 }
 
 /// Replaces `share` of each row by a draw from the flat Dirichlet distribution.
 inline void perturb(Matrix<double>& class_table, double share, Random& random) {
-  std::vector<double> draws(to_size(class_table.cols()));
-  for (Index k = 0; share > 0 && k < class_table.rows(); ++k) {
-    double total = 0;
-    for (double& draw : draws) total += draw = random.exponential() + 1e-300;
-    for (Index j = 0; const double draw : draws) {
-      class_table(k, j) += share * (draw / total - class_table(k, j));
-      ++j;
-    }
-  }
+  if (share == 0) return;
+  Matrix<double> draws(class_table.rows(), class_table.cols());
+  std::generate_n(draws.data(), draws.size(), [&] { return random.exponential() + 1e-300; });
+  class_table += share * (itlvq::class_table(draws) - class_table);
 }
 
 /// A σ that leaves s(x) soft: about 1 over the probes' mean distance to their second nearest prototype, since the
 /// nearest may be the probe itself. Distances among many features differ less, which calls for more.
 template <Real Scalar>
-double starting_sigma(const ItlvqState<Scalar>& state, const PaddedMatrix<Scalar>& probes) {
-  const Index block = state.representation.traits().block_rows;
+double starting_sigma(const ItlvqState<Scalar>& state, const Samples<Scalar>& probes, const ItlvqPlan& plan) {
+  const Index block = state.representation->traits().block_rows;
   Scratch scratch;
   double total = 0;
-  for (Index first = 0; first < probes.rows(); first += block) {
+  for (Index task = 0; task < block_count(probes.rows(), block); ++task) {
     scratch.release();
-    const Index count = std::min(block, probes.rows() - first);
-    const Panel<Scalar> distances = scratch.panel<Scalar>(count, state.size());
-    state.representation.distances(panel_at(probes.row(first).data(), count, probes.cols()), state.prototype_panel(),
-                                   distances, scratch);
-    for (Index i = 0; i < count; ++i) {
+    const Panel<Scalar> distances = state.distances(probes.block(task, block), scratch);
+    for (Index i = 0; i < distances.rows(); ++i) {
       const std::span<Scalar> row = padded_row(distances, i).first(to_size(state.size()));
       const Scalar farthest = std::ranges::max(row);
       *std::ranges::min_element(row) = farthest;
       total += std::max<double>(std::ranges::min(row), 1e-3 * farthest);
     }
   }
-  const double sharpness = 0.75 * std::pow(static_cast<double>(probes.cols()) / 16, 0.4);
+  const double sharpness = plan.recipe.sharpness * std::pow(plan.relative_width, 0.4);
   return total > 0 ? sharpness * static_cast<double>(probes.rows()) / total : 1;
 }
 
-/// The scaling, prototypes and class table to start from. The caller's `prototypes` and `class_table` may be empty.
+/// Completes a state that has its space and perhaps its prototypes. `surveyed` is needed only where it has none, or
+/// where the options give no σ.
 template <Real Scalar>
-ItlvqState<Scalar> starting_state(const Dataset<Scalar>& data, const ItlvqPlan& plan,
-                                  RepresentationBase<Scalar>& representation, const Matrix<Scalar>& prototypes,
-                                  const Matrix<double>& class_table, Random& random, Workers& workers) {
+void complete_start(ItlvqState<Scalar>& state, const GivenStart<Scalar>& given, const ItlvqPlan& plan, Index classes,
+                    const WeightedRows<Scalar>* surveyed, Random& random, Workers& workers) {
   const ItlvqOptions& options = plan.options;
-  std::vector<FeatureStatistics> features = feature_statistics(data, workers);
-  std::vector<Bulk> bulks;
-  if (plan.uses_adam() && !representation.traits().takes_raw_inputs) {
-    bulks = features_with_strays(data, features, plan.classes, options.seed);
+  const Index count = options.start_prototypes;
+  state.class_table.setConstant(count, classes, 1 / static_cast<double>(classes));
+  if (given.prototypes.size() > 0) state.prototypes = state.space.points(given.prototypes);
+  const auto probes = [&] { return probe_rows(*surveyed->data.in_memory(), 256); };
+  if (state.prototypes.empty() && options.start == ItlvqStart::random) {
+    const PaddedMatrix<Scalar> points = state.space.points(probes());
+    PaddedMatrix<Scalar> offsets = points;
+    centre_rows(offsets);
+    const PaddedMatrix<Scalar> squares = column_squares(offsets);
+    std::vector<FeatureStatistics> features;
+    for (Index j = 0; j < points.cols(); ++j)
+      features.push_back(
+          {.mean = points(0, j) - offsets(0, j), .deviation = std::sqrt(squares(0, j) / double(points.rows()))});
+    state.prototypes = padded_copy<Scalar>(random_points<Scalar>(features, count, options.start_spread, random));
   }
-  for (const Bulk& bulk : bulks) features[to_size(bulk.feature)] = bulk.usual;
-  const auto scaling = [&] {
-    if (representation.traits().takes_raw_inputs) return FeatureScaling<Scalar>::identity(data.cols());
-    return plan.uses_adam() ? standardisation<Scalar>(features) : centring<Scalar>(features);
-  };
-  ItlvqState<Scalar> state{representation, scaling()};
-  state.limits = limits_for(bulks, state.scaling);
-
-  const Index classes = data.labels().class_count();
-  state.class_table.setConstant(options.start_prototypes, classes, 1 / static_cast<double>(classes));
-  if (prototypes.size() > 0) {
-    state.prototypes = state.scaling.scaled(prototypes);
-  } else if (options.start == ItlvqStart::random) {
-    state.prototypes = state.scaling.scaled(
-        random_prototypes<Scalar>(features, state.scaling, options.start_prototypes, options.start_spread, random));
-  } else {
-    start_at_samples(state, data, plan.classes, options.start_prototypes, random);
-  }
-  if (class_table.size() > 0) {
-    state.class_table = class_table;
+  if (state.prototypes.empty()) start_at_samples(state, *surveyed, count, random);
+  if (given.class_table.size() > 0) {
+    state.class_table = given.class_table;
   } else {
     perturb(state.class_table, options.start_table_noise, random);
   }
-  representation.initialise(state.prototype_panel(), state.scaling, random);
-  representation.prepare(state.prototype_panel(), workers);
-  return state;
-}
 
-/// Measures some random rows against the prototypes, for σ, and against all rows, for the noise that it returns.
-template <Real Scalar>
-InputNoise<Scalar> set_sigma_and_noise(ItlvqState<Scalar>& state, const Dataset<Scalar>& data, const ItlvqPlan& plan,
-                                       Random& random, Workers& workers) {
-  PaddedMatrix<Scalar> probes = state.scaling.scaled(draw_sample(data, random.bits()));
-  clamp_features(probes.panel(), state.limits);
-  const std::optional<double>& given = plan.options.sigma;
-  state.sigma.reset(1, state.size());
-  std::fill_n(state.sigma.flat().data(), state.size(),
-              bounded_sigma<Scalar>(given ? *given : starting_sigma(state, probes)));
-  if (plan.noise == 0) return {};
-  const double gap = neighbour_distance(data, state.scaling, probes, workers);
-  return {state.scaling, std::move(probes), gap, random};
+  state.representation->initialise(
+      {state.prototype_panel(), state.space.curves, std::lround(plan.recipe.mixing_rank), random});
+  state.prepare(workers);
+  state.bias.reset(1, count);
+  state.sigma.reset(1, count);
+  std::fill_n(state.sigma.flat().data(), count,
+              bounded_sigma<Scalar>(options.sigma ? *options.sigma : starting_sigma(state, probes(), plan)));
 }
 
 }  // namespace protovq::detail

@@ -1,150 +1,163 @@
 #pragma once
 
-// What ITLVQ measures on the training data before it starts.
+// The rows that ITLVQ keeps in memory to start from and to try its recipes on: all of a small data set, and a sample
+// of a large one. They are the same from chunks and on every rank.
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
+#include <bit>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include <protovq/core/data/draws.hpp>
-#include <protovq/core/data/feature_statistics.hpp>
-#include <protovq/features/scaling.hpp>
+#include <protovq/features/quantiles.hpp>
+#include <protovq/learners/itlvq/weighted_rows.hpp>
 
 namespace protovq::detail {
 
-/// Data with more features than this is taken for images or signals, which want other settings than tables.
-inline constexpr double widest_table = 128;
-
-/// The sizes of the classes, over all ranks.
-struct ClassSizes {
-  std::vector<double> weights;
-  std::vector<double> rows;    ///< those with positive weight; a soft label counts in parts
-  std::vector<Index> present;  ///< the classes that have any
-  double total_rows = 0;
-  double entropy = 0;
-};
+/// How many rows of so many features a survey has room for.
+inline Index survey_room(Index features) { return std::clamp<Index>((1 << 22) / features, 512, 1 << 14); }
 
 template <Real Scalar>
-ClassSizes class_sizes(const Dataset<Scalar>& data) {
-  const std::vector<double> zeros(to_size(data.labels().class_count()));
-  ClassSizes sizes{zeros, zeros, {}};
-  for (Index row = 0; row < data.own_rows(); ++row) {
-    data.labels().for_each_class(row, [&](Index j, double share) {
-      sizes.weights[to_size(j)] += share * data.weights()[row];
-      sizes.rows[to_size(j)] += data.weights()[row] > 0 ? share : 0;
-    });
+class Survey {
+ public:
+  /// Takes about `wanted` rows, if there are so many.
+  Survey(const WeightedRows<Scalar>& all, Index wanted, std::uint64_t key) : whole_(all.data) {
+    draw(all, std::max(wanted, 8 * std::ssize(all.classes)), key);
+    is_whole_ = x_.rows() == all.count;
+    quantiles_ = quantiles_of(x_);
+    find_copies();
+    deal_turns(key);
   }
-  data.sum(sizes.weights);
-  data.sum(sizes.rows);
-  for (std::size_t j = 0; j < zeros.size(); ++j) {
-    if (sizes.weights[j] > 0) sizes.present.push_back(static_cast<Index>(j));
-    sizes.total_rows += sizes.rows[j];
-    const double share = sizes.weights[j] / data.total_weight();
-    if (share > 0) sizes.entropy -= share * std::log(share);
+  Survey(const Survey&) = delete;
+  Survey& operator=(const Survey&) = delete;
+
+  Samples<Scalar> x() const { return x_; }
+  /// The rows with their labels. Their weights make up for the rows that were left out.
+  const Dataset<Scalar>& data() const { return *data_; }
+  /// Whether it has every row that has weight.
+  bool is_whole() const { return is_whole_; }
+  const std::vector<Quantiles>& quantiles() const { return quantiles_; }
+  /// The share of the rows that are no copy of an earlier one.
+  double distinct_share() const { return distinct_share_; }
+
+  /// Whether a row is held out in fold `fold` of `folds`. Each fold has its part of every class and keeps copies
+  /// together. A class of one row is never held out.
+  bool holds_out(Index row, Index fold, Index folds) const {
+    return turns_[to_size(row)] >= 0 && turns_[to_size(row)] % folds == fold;
   }
-  return sizes;
-}
 
-/// Moves the data's mean to the origin if it is far off. That changes no distance but keeps sums from cancelling.
-template <Real Scalar>
-FeatureScaling<Scalar> centring(const std::vector<FeatureStatistics>& features) {
-  Vector<Scalar> centre(std::ssize(features));
-  double excess = 0;
-  for (Index j = 0; const auto& [mean, deviation, range] : features) {
-    centre[j++] = static_cast<Scalar>(mean);
-    excess += mean * mean - 4 * deviation * deviation;
-  }
-  if (excess <= 0) centre.setZero();
-  return {centre, Vector<Scalar>::Ones(centre.size())};
-}
-
-/// Scales each feature to unit deviation, except one that rarely leaves its usual value: a pixel at the edge or a rare
-/// flag would become huge when it does. No feature's range may span many more deviations than the typical one's.
-template <Real Scalar>
-FeatureScaling<Scalar> standardisation(const std::vector<FeatureStatistics>& features) {
-  double weighted = 0;
-  double total = 0;
-  for (const auto& [mean, deviation, range] : features) {
-    if (deviation == 0) continue;
-    weighted += (deviation / range) * (deviation / range);
-    total += deviation / range;
-  }
-  // In a table, flags must not set a standard by which every normal feature would be shrunk.
-  const double typical = std::min(total > 0 ? weighted / total : 0, double(features.size()) > widest_table ? 1 : 0.2);
-  Vector<Scalar> centre(std::ssize(features));
-  Vector<Scalar> factor(std::ssize(features));
-  for (Index j = 0; const auto& [mean, deviation, range] : features) {
-    const double unit = deviation == 0 ? 0 : std::max(deviation, typical * range);
-    centre[j] = static_cast<Scalar>(mean);
-    factor[j++] = unit > 1e3 * std::numeric_limits<Scalar>::min() ? static_cast<Scalar>(1 / unit) : 0;
-  }
-  return {centre, factor};
-}
-
-/// Up to 256 random rows.
-template <Real Scalar>
-Matrix<Scalar> draw_sample(const Dataset<Scalar>& data, std::uint64_t key) {
-  return draw_rows(data, std::min<Index>(256, data.rows()), key);
-}
-
-/// For each of some probes, the squared distance to the nearest row that differs from it, and how many rows do not.
-template <Real Scalar>
-struct ProbeGaps {
-  static constexpr double far = std::numeric_limits<Scalar>::max();
-
-  std::vector<double> nearest;
-  std::vector<double> copies;
-
-  void add_row(const Scalar* distances) {
-    for (std::size_t probe = 0; probe < nearest.size(); ++probe) {
-      if (distances[probe] >= nearest[probe]) continue;
-      distances[probe] > 0 ? nearest[probe] = distances[probe] : ++copies[probe];
+  /// For each own row of the whole data set, whether fold 0 holds it out, or a copy of it.
+  std::vector<bool> held_out_of_whole(Index folds) const {
+    std::vector<std::uint64_t> held;
+    for (Index row = 0; row < x_.rows(); ++row) {
+      if (holds_out(row, 0, folds)) held.push_back(identities_[to_size(row)]);
     }
-  }
-
-  /// The root of the median gap over all ranks. A row that occurs many times is known well, so its gap is divided by
-  /// that number.
-  double median(const Ranks& ranks) {
-    const std::vector<double> all = ranks.concatenate(nearest);
-    ranks.sum(copies);
-    for (std::size_t i = 0; i < all.size(); ++i)
-      nearest[i % nearest.size()] = std::min(nearest[i % nearest.size()], all[i]);
-    for (std::size_t probe = 0; probe < nearest.size(); ++probe) {
-      if (nearest[probe] < far) nearest[probe] /= std::max(copies[probe] * copies[probe], 1.0);
+    std::sort(held.begin(), held.end());
+    std::vector<bool> flags;
+    const auto add = [&](std::uint64_t identity) { flags.push_back(std::ranges::binary_search(held, identity)); };
+    if (distinct_share_ == 1) {
+      for (Index own = 0; own < whole_.own_rows(); ++own) add(static_cast<std::uint64_t>(whole_.first_own_row() + own));
+      return flags;
     }
-    std::sort(nearest.begin(), nearest.end());
-    return nearest[nearest.size() / 2] < far ? std::sqrt(nearest[nearest.size() / 2]) : 0;
-  }
-};
-
-/// The typical distance from a probe to the nearest row that differs from it; 0 if all rows are equal.
-template <Real Scalar>
-double neighbour_distance(const Dataset<Scalar>& data, const FeatureScaling<Scalar>& scaling,
-                          const PaddedMatrix<Scalar>& probes, Workers& workers) {
-  constexpr Index block = 96;
-  PaddedMatrix<Scalar> columns;
-  transpose_into(probes.panel(), columns);
-  ProbeGaps<Scalar> gaps{std::vector<double>(to_size(probes.rows()), ProbeGaps<Scalar>::far),
-                         std::vector<double>(to_size(probes.rows()), 0.0)};
-  PerWorker<Scratch> scratches(workers);
-  PerWorker<PaddedMatrix<Scalar>> distances(workers);
-  data.for_each_chunk([&](const Samples<Scalar>& x, Index first) {
-    const auto measure = [&](Index task, int worker) {
-      const Samples<Scalar> rows = x.block(task, block);
-      scratches[worker].release();
-      distances[worker].resize(rows.rows(), probes.rows());
-      squared_distances(scaling.scaled(rows, scratches[worker]), columns.panel(), distances[worker].panel());
-    };
-    const auto add = [&](Index task, int worker) {
-      for (Index i = 0; i < distances[worker].rows(); ++i) {
-        if (data.weights()[first + task * block + i] > 0) gaps.add_row(distances[worker].row(i).data());
+    whole_.for_each_chunk([&](const Samples<Scalar>& x, Index /*first*/) {
+      for (Index block = 0; block < block_count(x.rows(), 64); ++block) {
+        for (const std::uint64_t hash : hashes_of(x.block(block, 64).copy())) add(hash);
       }
-    };
-    workers.for_each_in_order(block_count(x.rows(), block), double(block * probes.rows() * (x.cols() + 20)), measure,
-                              add);
-  });
-  return gaps.median(data.ranks());
-}
+    });
+    return flags;
+  }
+
+ private:
+  // Each row is drawn by its luck. Those of a rare class have a better chance, and less weight for it.
+  void draw(const WeightedRows<Scalar>& all, Index count, std::uint64_t key) {
+    const Labels& labels = whole_.labels();
+    const Index label_width = labels.is_soft() ? labels.class_count() : 1;
+    const double even_share = 4.0 * static_cast<double>(all.classes.size());
+    std::vector<double> records;  // the row's number, its weight, and its class or probabilities
+    for (Index own = 0; own < whole_.own_rows(); ++own) {
+      const Index row = whole_.first_own_row() + own;
+      const double chance =
+          std::min(1.0, double(count) / std::min(double(all.count), even_share * all.class_rows[labels[own]]));
+      if (all.weights[to_size(own)] == 0 || luck_of(row, key) >= chance) continue;
+      records.push_back(static_cast<double>(row));
+      records.push_back(std::min(whole_.weights()[own] / chance, 1e15));
+      for (Index j = 0; j < label_width; ++j)
+        records.push_back(labels.is_soft() ? labels.probability(own, j) : labels[own]);
+    }
+    // A rank without rows does not know whether the labels are soft.
+    const bool soft = whole_.ranks().sum(labels.is_soft() ? 1.0 : 0.0) > 0;
+    const Index width = 2 + (soft ? labels.class_count() : 1);
+    records = whole_.ranks().concatenate(records);
+
+    const Samples<double> table(records.data(), std::ssize(records) / width, width, width, 1);
+    std::vector<Index> rows;
+    std::vector<double> weights;
+    std::vector<Label> classes;
+    for (Index i = 0; i < table.rows(); ++i) {
+      identities_.push_back(static_cast<std::uint64_t>(rows.emplace_back(static_cast<Index>(table(i, 0)))));
+      weights.push_back(table(i, 1));
+      if (!soft) classes.push_back(labels.classes()[static_cast<std::size_t>(table(i, 2))]);
+    }
+    Labels y = soft ? Labels::soft({&table(0, 2), table.rows(), width - 2, width, 1}) : Labels(classes);
+    y.add_classes(labels.classes());
+    x_ = whole_.fetch(rows);
+    data_.emplace(Samples<Scalar>(x_), std::move(y), weights);
+  }
+
+  static std::vector<std::uint64_t> hashes_of(const Matrix<Scalar>& x) {
+    std::vector<std::uint64_t> hashes(to_size(x.rows()));
+    for (Index i = 0; std::uint64_t& hash : hashes) {
+      for (Index j = 0; j < x.cols(); ++j) hash += mix(std::bit_cast<std::uint64_t>(x(i, j) + 0.0), to_size(j));
+      ++i;
+    }
+    return hashes;
+  }
+
+  // Equal rows are copies, which must not vouch for each other, unless the features have so few values that new rows
+  // will repeat old ones too.
+  void find_copies() {
+    auto expected_twins = static_cast<double>(x_.rows());
+    for (const Quantiles& feature : quantiles_) expected_twins *= feature.collision();
+    if (expected_twins >= 2) return;
+    const std::vector<std::uint64_t> hashes = hashes_of(x_);
+    std::vector<std::uint64_t> sorted = hashes;
+    std::sort(sorted.begin(), sorted.end());
+    distinct_share_ = double(std::unique(sorted.begin(), sorted.end()) - sorted.begin()) / double(x_.rows());
+    if (distinct_share_ < 1) identities_ = hashes;
+  }
+
+  // Numbers the different rows in a random order, class by class.
+  void deal_turns(std::uint64_t key) {
+    std::vector<Ranked> order;
+    for (Index row = 0; const std::uint64_t identity : identities_)
+      order.emplace_back(unit_interval(mix(~key, identity)), row++);
+    std::sort(order.begin(), order.end());
+    std::vector<Index> first_copy(order.size());
+    std::vector<std::vector<Index>> rows_of_class(to_size(data().labels().class_count()));
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      const Index row = order[i].second;
+      const bool repeats = i > 0 && order[i].first == order[i - 1].first;
+      first_copy[to_size(row)] = repeats ? first_copy[to_size(order[i - 1].second)] : row;
+      if (!repeats) rows_of_class[to_size(data().labels()[row])].push_back(row);
+    }
+    turns_.assign(order.size(), -1);
+    for (Index turn = 0; const std::vector<Index>& rows : rows_of_class) {
+      for (std::size_t i = 0; rows.size() > 1 && i < rows.size(); ++i) turns_[to_size(rows[i])] = turn++;
+    }
+    for (std::size_t row = 0; row < turns_.size(); ++row) turns_[row] = turns_[to_size(first_copy[row])];
+  }
+
+  const Dataset<Scalar>& whole_;
+  Matrix<Scalar> x_;
+  std::optional<Dataset<Scalar>> data_;
+  bool is_whole_ = false;
+  std::vector<Quantiles> quantiles_;
+  std::vector<std::uint64_t> identities_;  // equal for copies: a hash of the row if there are any, or else its number
+  double distinct_share_ = 1;
+  std::vector<Index> turns_;
+};
 
 }  // namespace protovq::detail

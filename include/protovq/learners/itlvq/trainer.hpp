@@ -1,113 +1,109 @@
 #pragma once
 
-#include <algorithm>
-#include <numeric>
+#include <cstdint>
+#include <functional>
 #include <vector>
 
 #include <protovq/learners/itlvq/descent.hpp>
 #include <protovq/learners/itlvq/pruner.hpp>
-#include <protovq/learners/itlvq/sweep.hpp>
 
 namespace protovq::detail {
+
+/// Is shown the state after each iteration, before its pruning, and returns whether to go on.
+template <Real Scalar>
+using StateWatcher = std::function<bool(const ItlvqState<Scalar>&)>;
 
 /// The recursion of equation 10 with pruning, for every optimiser and representation.
 template <Real Scalar>
 class ItlvqTrainer {
  public:
-  ItlvqTrainer(const Dataset<Scalar>& data, const ItlvqPlan& plan, ItlvqState<Scalar>& state,
-               const InputNoise<Scalar>& noise, Random& random, Workers& workers)
-      : data_(data),
+  ItlvqTrainer(const WeightedRows<Scalar>& rows, const ItlvqPlan& plan, ItlvqState<Scalar>& state,
+               const InputNoise<Scalar>& noise, std::uint64_t key, Workers& workers)
+      : rows_(rows),
         plan_(plan),
-        options_(plan.options),
         state_(state),
         workers_(workers),
-        batches_(data, options_.batch_size, random.bits(), workers),
-        sweep_(data, state, noise, class_factors(data, plan), random.bits(), workers),
-        descent_(plan, data.rows(), workers) {
-    report_.settings = options_;
-    report_.survivors.resize(to_size(state.size()));
-    std::iota(report_.survivors.begin(), report_.survivors.end(), 0);
-  }
+        batches_(rows, plan.options.batch_size, mix(key, 0), workers),
+        sweep_(rows, state, noise, mix(key, 1), workers),
+        descent_(plan, state, rows.count, workers) {}
 
-  ItlvqReport train(const Observer& observer) {
-    for (Index iteration = 0; iteration < plan_.iterations; ++iteration) {
-      const double beta = plan_.beta(iteration);
-      const SweepSettings<Scalar> settings = settings_at(iteration, beta);
-      AssignmentSums sums(state_.class_table.cols(), state_.size(), settings.wants_worth);
+  /// Returns false if `watch` ended the run. The state has the plan's size then too.
+  bool train(const StateWatcher<Scalar>& watch) {
+    state_.prepare(workers_);
+    for (Index iteration = 0; iteration < plan_.iterations(); ++iteration) {
+      const SweepSettings<Scalar> settings = settings_at(iteration);
+      AssignmentSums sums(state_.class_table.cols(), state_.size());
       for (Index step = plan_.first_step(iteration); step < plan_.first_step(iteration + 1); ++step) {
-        sweep_.run(batches_, step, settings, sums);            // line 1: p*(w|x)
-        descent_.step(state_, sweep_.gradient(), step, beta);  // line 4: w
+        // Line 1, the assignment p*(w|x). Line 4 needs nothing else, so with Adam it follows each batch at once.
+        if (sweep_.run(batches_, step, settings, sums)) descent_.step(sweep_.gradient(), step, settings.beta);
       }
-      sums.sum_over(data_.ranks());
-      state_.prior = itlvq::prior(sums.joint);  // line 2: p(w)
-      update_class_table(sums);                 // line 3: p(j|w)
+      sums.sum_over(rows_.data.ranks());
+      const Matrix<double> joint = Samples<double>(sums.joint.panel()).transposed().copy();
+      state_.prior = itlvq::prior(with_inertia(joint, 1e-290));                             // line 2: p(w)
+      state_.class_table = itlvq::class_table(with_inertia(joint, class_table_inertia()));  // line 3: p(j|w)
+      if (plan_.uses_adam()) let_zeros_recover(state_.class_table);
 
-      record(beta, sums.mean_objective());
-      const Progress progress{iteration + 1, plan_.iterations, sums.mean_objective(), state_.size()};
-      const bool stopped = !data_.ranks().observe(observer, progress) && iteration + 1 < plan_.iterations;
-      remove(Pruner<Scalar>(plan_, state_, sums, stopped ? 1 : plan_.done(iteration)).choose());
-      if (stopped) {
-        report_.stop_reason = StopReason::stopped;
-        break;
-      }
+      record(settings.beta, sums.mean_objective());
+      const bool go_on = !watch || watch(state_);
+      const double done = go_on ? plan_.done(iteration) : 1;
+      remove(Pruner<Scalar>(plan_, state_, sums, settings.wants_worth, done).choose(rows_.classes));
+      if (!go_on) return false;
     }
-
-    return std::move(report_);
+    return true;
   }
 
  private:
-  SweepSettings<Scalar> settings_at(Index iteration, double beta) const {
+  SweepSettings<Scalar> settings_at(Index iteration) const {
+    const double beta = plan_.beta(iteration);
     // The first objectives say more about the start than about the data.
-    const bool settled = iteration > 0 && plan_.done(iteration) > 0.08;
-    return {
-        .beta = beta,
-        .evidence = itlvq::class_evidence<Scalar>(state_.class_table, beta),
-        .noise = plan_.noise,
-        .compactness = settled ? plan_.compactness(plan_.hardness(report_.history.back().objective)) : 0,
-        .wants_worth = options_.pruning == Pruning::by_worth && ItlvqPlan::pruning_phase(plan_.done(iteration)) > 0};
+    const bool settled = std::ssize(state_.history) > plan_.iterations() / 12;
+    return {.beta = beta,
+            .evidence = padded_copy<Scalar>(itlvq::class_evidence(state_.class_table, beta)),
+            .noise = plan_.noise,
+            .compactness = settled ? plan_.compactness(state_.history.back().objective / (rows_.entropy + 1e-9)) : 0,
+            .wants_worth =
+                plan_.options.pruning == Pruning::by_worth && plan_.size_at(plan_.done(iteration)) < state_.size()};
   }
 
-  void update_class_table(const AssignmentSums& sums) {
-    if (!plan_.uses_adam()) return itlvq::update_class_table(sums.joint, state_.class_table);
-    itlvq::update_class_table(sums.joint, state_.class_table, /*inertia=*/10, /*floor=*/1e-4);
+  // The sums of a few batches are noisy, so the old table counts as some further rows. Even the least weight lets a
+  // prototype that was assigned nothing keep its row.
+  double class_table_inertia() const { return plan_.uses_adam() ? 10 : 1e-290; }
+  Matrix<double> with_inertia(const Matrix<double>& joint, double rows) const {
+    return joint + rows * state_.class_table;
+  }
+
+  static void let_zeros_recover(Matrix<double>& class_table) {
+    constexpr double floor = 1e-4;
+    class_table = (1 - floor) * class_table.array() + floor / static_cast<double>(class_table.cols());
   }
 
   void record(double beta, double objective) {
     require(is_finite(objective) && has_valid_values<Scalar>(state_.prototype_panel()) &&
-                has_valid_values<Scalar>(state_.representation.parameters().panel()),
-            "training left the range of numbers in iteration ", report_.iterations, ": learning_rate ",
+                has_valid_values<Scalar>(state_.representation->parameters().panel()) &&
+                has_valid_values<Scalar>(state_.representation->gates().panel()),
+            "training left the range of numbers in iteration ", state_.history.size(), ": learning_rate ",
             plan_.learning_rate(), " and sigma ", state_.sigma(0, 0), " are too large for this data");
-    ++report_.iterations;
-    report_.history.push_back({beta, objective, state_.size(), {}});
-    if (!report_.path.empty() && report_.path.back().prototypes == state_.size()) report_.path.pop_back();
-    report_.path.push_back({state_.size(), objective});
+    state_.history.push_back({beta, objective, state_.size(), {}});
   }
 
   void remove(const std::vector<Index>& doomed) {
-    std::vector<Index> kept;
-    std::vector<Index> survivors;
-    for (Index k = 0; const Index number : report_.survivors) {
-      const bool stays = std::ranges::find(doomed, k) == doomed.end();
-      (stays ? survivors : report_.history.back().pruned).push_back(number);
-      if (stays) kept.push_back(k);
-      ++k;
-    }
-    report_.survivors = std::move(survivors);
-    report_.history.back().prototypes = std::ssize(kept);
-    descent_.keep(kept, state_.representation.traits());
+    ItlvqIteration& iteration = state_.history.back();
+    for (const Index k : doomed) iteration.pruned.push_back(state_.numbers[to_size(k)]);
+    std::sort(iteration.pruned.begin(), iteration.pruned.end());
+    iteration.prototypes -= std::ssize(doomed);
+    const std::vector<Index> kept = all_but(state_.size(), doomed);
+    descent_.keep(kept);
     state_.keep(kept);
-    state_.representation.prepare(state_.prototype_panel(), workers_);
+    state_.prepare(workers_);
   }
 
-  const Dataset<Scalar>& data_;
+  const WeightedRows<Scalar>& rows_;
   const ItlvqPlan& plan_;
-  const ItlvqOptions& options_;
   ItlvqState<Scalar>& state_;
   Workers& workers_;
   Batches<Scalar> batches_;
   Sweep<Scalar> sweep_;
   Descent<Scalar> descent_;
-  ItlvqReport report_;
 };
 
 }  // namespace protovq::detail
