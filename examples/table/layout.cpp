@@ -97,6 +97,7 @@ std::size_t filled_cells(const Record& row) {
 char find_separator(std::string_view text) {
   text = first_lines(text);
   std::optional<char> cuts_text;
+  std::size_t most_cells = 0;
   for (const char candidate : {'\t', ';', '|', ','}) {
     const std::vector<Record> rows = first_records(text, candidate);
     // A row's other cells may all be gaps, so the header counts too.
@@ -104,7 +105,9 @@ char find_separator(std::string_view text) {
     if (!heads || usual_width(rows) < 2) continue;
     if (candidate == ',' && is_one_column(text)) return ';';
     if (typical(rows, has_number) != 0 && filled_cells(rows[find_header(rows)]) >= 2) return candidate;
-    if (!cuts_text) cuts_text = candidate;
+    if (usual_width(rows) <= most_cells) continue;
+    most_cells = usual_width(rows);
+    cuts_text = candidate;
   }
   if (cuts_text) return *cuts_text;
   const std::vector<Record> rows = first_records(with_tabs(text), '\t');

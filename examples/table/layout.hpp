@@ -25,8 +25,8 @@ bool has_number(const Record& row);
 
 std::size_t filled_cells(const Record& row);
 
-/// The first of tab, semicolon, bar and comma that cuts numbers out of the rows, or else the first that cuts them at
-/// all, or else the space. The comma comes late because it also cuts decimal commas.
+/// The first of tab, semicolon, bar and comma that cuts numbers out of the rows, or else the one that cuts them into
+/// the most cells, or else the space. The comma comes late because it also cuts decimal commas.
 char find_separator(std::string_view text);
 
 Layout find_layout(const std::vector<Record>& rows, std::optional<std::size_t> header_row, const Notes& note);

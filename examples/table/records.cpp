@@ -126,7 +126,7 @@ std::vector<Record> first_records(std::string_view text, char separator) {
 void write_record(std::ostream& out, const std::vector<std::string>& cells) {
   const char* separator = "";
   for (const std::string& cell : cells) {
-    const bool bare = cell.find(',') == std::string::npos && parse_number(cell, '.');
+    const bool bare = !cell.contains(',') && parse_number(cell, '.');
     out << std::exchange(separator, ",") << (bare ? cell : as_text(cell));
   }
   out << '\n';

@@ -59,7 +59,7 @@ std::string decoded(std::string_view bytes, const std::string& encoding) {
     text.append(block.data(), target);
   }
   if (U_FAILURE(status) == 0 && !text.contains('\0')) return text;
-  const auto line = 1 + std::ranges::count(std::string_view(text.c_str()), '\n') +
+  const auto line = 1 + std::ranges::count(std::string_view(text).substr(0, text.find('\0')), '\n') +
                     (text.contains('\0') ? 0 : std::count(pivot_source, pivot_target, u'\n'));
   throw std::runtime_error(
       "line " + std::to_string(line) + " is not " + encoding +
