@@ -41,6 +41,15 @@ TEST_CASE("explanations name the columns that decide") {
 
   const vq::Matrix<double> effect = vq::column_effect(model, table, {"income", {1500, 4000}});
   CHECK((effect(0, 0) > 0.8 && effect(1, 0) < 0.3));
+
+  // The curve is steeper at the limit of 2200 than among the high incomes.
+  const vq::Matrix<double> curve = vq::column_curve(model, "income");
+  const auto slope_at = [&](double income) {
+    const Index after = (curve.col(0).array() < income).count();
+    return (curve(after, 1) - curve(after - 1, 1)) / (curve(after, 0) - curve(after - 1, 0));
+  };
+  CHECK((slope_at(2200) > slope_at(4000) && slope_at(4000) > 0));
+  CHECK_THROWS_WITH(vq::column_curve(model, "home"), contains("is a category"));
 }
 
 TEST_CASE("cross-validation takes a table and text labels") {

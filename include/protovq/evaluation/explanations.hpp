@@ -1,7 +1,7 @@
 #pragma once
 
-// What a table's classifier makes of each named column. All of it is measured through `predict_proba`, so it holds for
-// any representation, and a category counts as one column however it is coded.
+// What a table's classifier makes of each named column. All but the learned curve is measured through `predict_proba`,
+// so it holds for any representation, and a category counts as one column however it is coded.
 
 #include <algorithm>
 #include <cmath>
@@ -142,6 +142,20 @@ template <MixtureModel Inner>
     means.row(i) = model.inner().predict_proba(x, threads).template cast<double>().colwise().mean();
   }
   return means;
+}
+
+/// The rising curve that ITLVQ has learned for a column of numbers: a row for each knot, with its place in the column's
+/// own units and its height in the model's. Where the curve is steep, the model tells values apart finely.
+template <MixtureModel Inner>
+[[nodiscard]] Matrix<double> column_curve(const TableModel<Inner>& model, std::string_view name) {
+  const auto& column = model.coding().column(name);
+  detail::require(column.number() != nullptr, "column \"", name, "\" is a category, which has no curve");
+  const auto& curves = model.inner().curves();
+  const Vector<double> knots = curves.knots(column.first).template cast<double>();
+  Matrix<double> points(knots.size(), 2);
+  points << knots.unaryExpr([&](double knot) { return column.number()->decoded(knot); }),
+      curves.values(column.first).template cast<double>();
+  return points;
 }
 
 }  // namespace protovq

@@ -40,7 +40,7 @@ inline std::string c_literal(const std::string& text) {
   std::string literal = "\"";
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
-    if (is_c_name_part(c) || std::string_view(" .,:;+-=()").find(c) != std::string_view::npos) {
+    if (is_c_name_part(c) || std::string_view(" .,:;+-=()").contains(c)) {
       literal += c;
     } else {
       literal += {'\\', char('0' + byte / 64), char('0' + byte / 8 % 8), char('0' + byte % 8)};
