@@ -32,43 +32,59 @@ struct ClusterChoice {
 
 namespace detail {
 
-/// Counts rows in three equal slices of the cylinder that joins a centre to its nearest: one at each end, and one in
-/// the middle. Without a valley, the middle holds no fewer than the emptier end.
+/// How many rows lie in each slice of the cylinder through the centres a and b, from half their distance before a to as
+/// far past b. The slices overlap: each is 0.3 of the distance long, and begins 0.1 after the last.
+template <Real Scalar>
+Vector<double> slice_counts(const Matrix<Scalar>& x, const std::vector<Index>& winners, const Matrix<Scalar>& w,
+                            Index a, Index b) {
+  const Scalar length = (w.row(b) - w.row(a)).squaredNorm();
+  const Vector<Scalar> to_a = (x.rowwise() - w.row(a)).rowwise().squaredNorm();
+  const Vector<Scalar> to_b = (x.rowwise() - w.row(b)).rowwise().squaredNorm();
+  const Vector<Scalar> along = (to_a - to_b).array() / (2 * length) + Scalar(0.5);  // 0 at a, and 1 at b
+  const Vector<Scalar> across = to_a - length * along.cwiseAbs2();
+  std::vector<Scalar> of_both{0};
+  for (const auto [row, winner] : std::views::enumerate(winners)) {
+    if (winner == a || winner == b) of_both.push_back(across[row]);
+  }
+  const Scalar width = quantile(std::span(of_both), 0.9) + length / 1000;
+  return Vector<double>::NullaryExpr(19, [&](Index slice) {
+    const auto inside = (along.array() - static_cast<Scalar>(slice - 4) / 10).abs() < Scalar(0.15);
+    return static_cast<double>((inside && across.array() <= width).count());
+  });
+}
+
+/// Rows in the valley between each centre and its nearest, and on the lower of its two hills. If the data is one cloud,
+/// no slice between two others is emptier than both.
 struct ValleyCounts {
-  double at_ends = 0;
+  double on_hills = 0;
   double between = 0;
 
-  /// The centres must not have been fitted to these rows, since k-means also finds the valleys of chance.
+  /// Finds the valleys in the rows that the centres were fitted to, and counts others, since chance has valleys too.
   template <Real Scalar>
-  void add(const Codebook<Scalar>& centres, const Matrix<Scalar>& x, int threads) {
+  void add(const Codebook<Scalar>& centres, const Matrix<Scalar>& fitted, const Matrix<Scalar>& others, int threads) {
     const Matrix<Scalar>& w = centres.prototypes();
     const Matrix<Index> nearest = centres.nearest(w, 2, threads).indices;
-    const std::vector<Index> winners = centres.assign(x, threads);
+    const std::vector<Index> of_fitted = centres.assign(fitted, threads);
+    const std::vector<Index> of_others = centres.assign(others, threads);
     for (Index a = 0; a < centres.size(); ++a) {
       const Index b = nearest(a, 1);
-      const Scalar length = (w.row(b) - w.row(a)).squaredNorm();
-      if (length == 0 || (b < a && nearest(b, 1) == a)) continue;
-      const Vector<Scalar> to_a = (x.rowwise() - w.row(a)).rowwise().squaredNorm();
-      const Vector<Scalar> to_b = (x.rowwise() - w.row(b)).rowwise().squaredNorm();
-      const Vector<Scalar> along = (to_a - to_b).array() / (2 * length) + Scalar(0.5);  // 0 at a, and 1 at b
-      const Vector<Scalar> across = to_a - length * along.cwiseAbs2();
-      std::vector<Scalar> of_both;
-      for (const auto [row, winner] : std::views::enumerate(winners)) {
-        if (winner == a || winner == b) of_both.push_back(across[row]);
-      }
-      if (of_both.empty()) continue;
-      const double width = quantile(std::span(of_both), 0.9) + 1e-3 * length;
-      const auto rows_at = [&](double place) {
-        const auto in_slice = (along.array() - Scalar(place)).abs() < Scalar(0.15);
-        return static_cast<double>((in_slice && across.array() <= Scalar(width)).count());
-      };
-      at_ends += std::min(rows_at(0), rows_at(1));
-      between += rows_at(0.5);
+      if (w.row(a) == w.row(b) || (b < a && nearest(b, 1) == a)) continue;
+      const Vector<double> seen = slice_counts(fitted, of_fitted, w, a, b);
+      Index valley = 0;
+      Index left = 0;
+      Index right = 0;
+      seen.segment(7, 5).minCoeff(&valley);
+      valley += 7;
+      seen.head(valley - 2).maxCoeff(&left);
+      seen.tail(seen.size() - valley - 3).maxCoeff(&right);
+      const Vector<double> counts = slice_counts(others, of_others, w, a, b);
+      on_hills += std::min(counts[left], counts[valley + 3 + right]);
+      between += counts[valley];
     }
   }
 
   /// Whether the valleys are deep, and three standard deviations beyond chance.
-  bool are_clear() const { return between < 0.7 * at_ends && at_ends - between > 3 * std::sqrt(at_ends + between); }
+  bool are_clear() const { return between < 0.7 * on_hills && on_hills - between > 3 * std::sqrt(on_hills + between); }
 };
 
 template <Real Scalar>
@@ -110,8 +126,8 @@ ClusterChoice<Scalar> choose_clusters(const Dataset<Scalar>& data, const Cluster
   const auto clear = std::ranges::find_if(ranking, [&](std::size_t i) {
     if (!rivals_best(i)) return false;
     ValleyCounts valleys;
-    valleys.add(lloyd(scores[i].clusters).fit(first_half).model, second_half, options.threads);
-    valleys.add(lloyd(scores[i].clusters).fit(second_half).model, first_half, options.threads);
+    valleys.add(lloyd(scores[i].clusters).fit(first_half).model, first_half, second_half, options.threads);
+    valleys.add(lloyd(scores[i].clusters).fit(second_half).model, second_half, first_half, options.threads);
     return valleys.are_clear();
   });
   std::size_t fewest = 0;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <protovq/core/data/dataset.hpp>
@@ -19,6 +21,30 @@ struct FeatureStatistics {
 };
 
 namespace detail {
+
+/// Sums of offsets from one of the rows, which cancel far less than sums of the values.
+template <Real Precise>
+struct FeatureSums {
+  using Values = Eigen::Array<Precise, Eigen::Dynamic, 1, Eigen::DontAlign>;
+
+  Values mean;
+  Values square;
+  Values lowest;
+  Values highest;
+
+  explicit FeatureSums(Index features = 0) : mean(Values::Zero(features)), square(mean), lowest(mean), highest(mean) {}
+
+  std::array<Values*, 4> all() { return {&mean, &square, &lowest, &highest}; }
+
+  void merge(double weight, const Values& means, const Values& squares, const Values& low, const Values& high) {
+    mean += weight * means;
+    square += weight * squares;
+    lowest = lowest.min(low);
+    highest = highest.max(high);
+  }
+
+  void merge(const FeatureSums& other) { merge(1, other.mean, other.square, other.lowest, other.highest); }
+};
 
 /// The first row with positive weight.
 template <Real Scalar>
@@ -37,45 +63,42 @@ template <Real Scalar>
 [[nodiscard]] std::vector<FeatureStatistics> feature_statistics(const Dataset<Scalar>& data, Workers& workers) {
   const Index features = data.cols();
   const Index block = std::clamp<Index>((1 << 17) / features, 16, 4096);
-  // Offsets from one of the rows cancel far less than the values. A table of sums has a row each for their mean, their
-  // mean square, the lowest and the highest.
-  using Sums = Matrix<std::common_type_t<Scalar, double>>;
-  const Sums origin = detail::first_weighted_row(data).template cast<double>();
-  Sums totals = Sums::Zero(4, features);
-  const auto merge = [&](const double* other) {
-    const Eigen::Map<const Sums> part(other, 4, features);
-    totals.topRows(2) += part.topRows(2);
-    totals.row(2) = totals.row(2).cwiseMin(part.row(2));
-    totals.row(3) = totals.row(3).cwiseMax(part.row(3));
-  };
+  using Sums = detail::FeatureSums<std::common_type_t<Scalar, double>>;
+  using Row = Eigen::Map<const Eigen::ArrayX<Scalar>>;
+  const Matrix<Scalar> origin = detail::first_weighted_row(data);
 
+  Sums own(features);
   PerWorker<Sums> parts(workers);
   data.for_each_chunk([&](const Samples<Scalar>& x, Index first) {
     const auto add_block = [&](Index task, int worker) {
       const Matrix<Scalar> rows = x.block(task, block).copy();
-      Sums& sums = parts[worker].setZero(4, features);
-      Sums offset;
+      parts[worker] = Sums(features);
+      typename Sums::Values offset;
+      typename Sums::Values square;
       for (Index i = 0; i < rows.rows(); ++i) {
         const double weight = data.weights()[first + task * block + i] / data.total_weight();
         if (weight == 0) continue;
-        offset = rows.row(i).template cast<double>() - origin;
-        sums.row(0) += weight * offset;
-        sums.row(1) += weight * offset.cwiseAbs2();
-        sums.row(2) = sums.row(2).cwiseMin(offset);
-        sums.row(3) = sums.row(3).cwiseMax(offset);
+        offset =
+            Row(&rows(i, 0), features).template cast<double>() - Row(origin.data(), features).template cast<double>();
+        square = offset.square();
+        parts[worker].merge(weight, offset, square, offset, offset);
       }
     };
     workers.for_each_in_order(detail::block_count(x.rows(), block), 40.0 * double(block * features), add_block,
-                              [&](Index /*task*/, int worker) { merge(parts[worker].data()); });
+                              [&](Index /*task*/, int worker) { own.merge(parts[worker]); });
   });
-  const std::vector<double> of_ranks = data.ranks().concatenate({totals.data(), detail::to_size(totals.size())});
-  totals.setZero();
-  for (Index at = 0; at < std::ssize(of_ranks); at += totals.size()) merge(of_ranks.data() + at);
+  std::vector<double> flat;
+  for (const auto* values : own.all()) flat.insert(flat.end(), values->data(), values->data() + features);
+  flat = data.ranks().concatenate(flat);
+  Sums total(features);
+  for (const double* next = flat.data(); next != flat.data() + flat.size(); total.merge(own)) {
+    for (auto* values : own.all()) std::copy_n(std::exchange(next, next + features), features, values->data());
+  }
 
   std::vector<FeatureStatistics> statistics;
   for (Index j = 0; j < features; ++j) {
-    const double variance = std::max(0.0, totals(1, j) - totals(0, j) * totals(0, j));
-    statistics.push_back({origin(0, j) + totals(0, j), std::sqrt(variance), totals(3, j) - totals(2, j)});
+    const double variance = std::max(0.0, total.square[j] - total.mean[j] * total.mean[j]);
+    statistics.push_back({origin(0, j) + total.mean[j], std::sqrt(variance), total.highest[j] - total.lowest[j]});
   }
   return statistics;
 }
