@@ -140,12 +140,16 @@ class Checks {
       check_throws<std::runtime_error>("a faulty observer", [&] {
         run.fit(blobs_.in_memory(first(), end(), false, ranks_), is_last() ? faulty : vq::Observer());
       });
-      for (const int good_passes : {1, 2, 4}) {
-        int passes = 0;
-        const auto source = [&](const Data::Emit& emit) {
-          if (is_last() && passes++ == good_passes) throw std::runtime_error("the disk is gone");
-          emit(blobs_.part(first(), end(), false));
-        };
+      int passes = 0;
+      int good_passes = -1;
+      const auto source = [&](const Data::Emit& emit) {
+        if (passes++ == good_passes && is_last()) throw std::runtime_error("the disk is gone");
+        emit(blobs_.part(first(), end(), false));
+      };
+      run.fit(Data(source, ranks_), {});
+      for (const int good : {1, passes / 2, passes - 1}) {
+        passes = 0;
+        good_passes = good;
         check_throws<std::runtime_error>("the disk is gone", [&] { run.fit(Data(source, ranks_), {}); });
       }
     }

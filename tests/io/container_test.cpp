@@ -50,10 +50,10 @@ TEST_CASE("the checksum is the standard CRC-32") {
 
 TEST_CASE("a saved codebook has the documented bytes") {
   using std::string_literals::operator""s;
-  const std::string payload =
-      "\x0f\0\0\0\0\0\0\0"s + "Codebook<float>" + "\x01\0\0\0\0\0\0\0\x02\0\0\0\0\0\0\0"s + "\0\0\x80\x3f\0\0\x80\x3f"s;
+  const std::string payload = "\x0f\0\0\0\0\0\0\0"s + "Codebook<float>" + "\x01\0\0\0\0\0\0\0\x02\0\0\0\0\0\0\0"s +
+                              "\0\0\x80\x3f\0\0\x80\x3f"s + std::string(8, '\0');  // and the metric
   const std::string bytes = vq::detail::to_bytes(book_of(1));
-  CHECK(bytes.substr(0, 20) == "\x89PVQ\r\n\x1a\n\x03\0\0\0\x2f\0\0\0\0\0\0\0"s);
+  CHECK(bytes.substr(0, 20) == "\x89PVQ\r\n\x1a\n\x03\0\0\0\x37\0\0\0\0\0\0\0"s);
   CHECK(bytes.substr(24, bytes.size() - 28) == payload);
 }
 

@@ -22,6 +22,7 @@ std::vector<struct stat> flushed;  // what fsync was called on
 
 }  // namespace output_test
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the system's name is reserved
 extern "C" int fsync(int descriptor) {
   fstat(descriptor, &output_test::flushed.emplace_back());
   return static_cast<int>(syscall(SYS_fsync, descriptor));

@@ -92,7 +92,7 @@ ClusterChoice<Scalar> choose_clusters(const Dataset<Scalar>& data, const Cluster
   constexpr Index most_rows = 4000;
   const Strays<Scalar> strays(data, options.seed);
   const Index rows = std::min(data.rows() - strays.count(), most_rows);
-  require_within("least", static_cast<double>(options.least), 2, most_rows / 2);
+  require_within("least", static_cast<double>(options.least), 2, 0.5 * most_rows);
   require(rows >= 2 * options.least, "X has ", rows, " rows but ", options.least, " clusters need twice as many");
   const Index most = options.most != 0 ? options.most : std::max(options.least, std::min<Index>(rows / 5, 60));
   require_at_least("most", most, options.least);

@@ -33,7 +33,7 @@ inline svg::Picture colour_bar(svg::Shades shades, svg::Range range, svg::Range 
   }
   const auto point = [&](double base, double tip, double fraction) {
     const std::array<svg::Point, 3> corners{{{1, base}, {1 + width / 2, tip}, {1 + width, base}}};
-    bar.draw(svg::Path().polygon(corners), {shade(shades, fraction), rule.stroke, rule.stroke_width});
+    bar.draw(svg::Path().polygon(corners), {shade(shades, fraction), thin_line.stroke, thin_line.stroke_width});
   };
   if (above) point(top, top - 16, 1);
   if (below) point(top + length, top + length + 16, 0);
@@ -44,7 +44,7 @@ inline svg::Picture colour_bar(svg::Shades shades, svg::Range range, svg::Range 
     if (i < ruled) rules.segment({width + 1, y}, {width + 5, y});
     bar.text({width + 8, y}, marks[i].label, {.size = tick_font.size, .anchor = svg::Anchor::start});
   }
-  bar.draw(rules, rule);
+  bar.draw(rules, thin_line);
   bar.text({text_end + 12, bar.height() / 2}, name, {.upwards = true});
   return bar;
 }

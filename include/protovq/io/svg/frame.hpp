@@ -35,7 +35,7 @@ inline constexpr svg::Font title_font{.size = 13, .bold = true};
 inline constexpr svg::Font tick_font{.size = 11};
 
 /// A frame's or a legend's thin dark lines.
-inline constexpr svg::Style rule{.stroke = svg::ink, .stroke_width = 0.8};
+inline constexpr svg::Style thin_line{.stroke = svg::ink, .stroke_width = 0.8};
 
 inline double widest_label(const std::vector<Tick>& marks) {
   double width = 0;
@@ -138,7 +138,7 @@ inline svg::Picture framed(const svg::Picture& area, const svg::PlotOptions& opt
     rules.segment({left - 4, y}, {left, y});
     picture.text({left - 7, y}, tick.label, {.size = tick_font.size, .anchor = svg::Anchor::end});
   }
-  picture.draw(rules, rule);
+  picture.draw(rules, thin_line);
   picture.text({left + width / 2, title_height / 2}, options.title, title_font);
   picture.text({left + width / 2, below - 12}, options.x_label);
   picture.text({14, top + height / 2}, options.y_label, {.upwards = true});
