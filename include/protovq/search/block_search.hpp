@@ -14,6 +14,7 @@
 
 #include <protovq/kernels/search/bounds.hpp>
 #include <protovq/search/close_call.hpp>
+#include <protovq/search/input.hpp>
 
 namespace protovq::detail {
 
@@ -60,11 +61,11 @@ class BlockSearch {
     const std::span<Id> open = scratch.take<Id>(x.rows());
     std::iota(open.begin(), open.end(), 0);
     if (index.fits_one_visit()) return search_simply(index, x, open, scratch);
-    search(index, x, open, Groups::all, scratch);
+    search(index, x, 0, open, Groups::all, scratch);
   }
 
-  /// Searches the same rows again after the prototypes have moved.
-  void follow(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, const Drift<Scalar>& drift,
+  /// Searches the same rows, those of `x` from `first` on, again after the prototypes have moved.
+  void follow(const PrototypeIndex<Scalar>& index, const Input<Scalar>& x, Index first, const Drift<Scalar>& drift,
               Scratch& scratch) {
     constexpr Scalar round_up = 1 + 2 * std::numeric_limits<Scalar>::epsilon();
     for (std::size_t i = 0; i < labels_.size(); ++i) {
@@ -74,10 +75,11 @@ class BlockSearch {
     kernels::dispatch<kernels::LowerBounds>(lower(), drift.of_group.data(), index.groups(), smallest);
     const std::span<const Id> open =
         rows_within(smallest, upper_.data(), scratch.take<Id>(stride() + kernels::OpenRows::overshoot));
-    if (index.coded() && !index.keeps_codes()) codes_ = index.encode(x, scratch, scratch);
+    if (index.coded() && !index.keeps_codes())
+      codes_ = index.encode(x.middle_rows(first, std::ssize(labels_), scratch), scratch, scratch);
     // A sample that may have to move is measured against its own prototype too.
     for (const Id row : open) lower()[drift.group_of[to_size(labels_[to_size(row)])]][row] = 0;
-    search(index, x, open, index.groups() > 1 ? Groups::open : Groups::all, scratch);
+    search(index, x, first, open, index.groups() > 1 ? Groups::open : Groups::all, scratch);
   }
 
  private:
@@ -140,8 +142,8 @@ class BlockSearch {
   }
 
   // Each measure is finer than the one before it, and gets the rows which that could not settle.
-  void search(const PrototypeIndex<Scalar>& index, const Samples<Scalar>& x, std::span<const Id> open, Groups groups,
-              Scratch& scratch) {
+  void search(const PrototypeIndex<Scalar>& index, const Input<Scalar>& input, Index first, std::span<const Id> open,
+              Groups groups, Scratch& scratch) {
     const Uncertainty<Scalar> plain = index.uncertainty();
     if constexpr (kernels::has_short_codes) {
       if (index.sketcher()) {
@@ -156,6 +158,7 @@ class BlockSearch {
         groups = index.codes().bits() == 8 ? Groups::likeliest_first : Groups::open;
       }
     }
+    const Samples<Scalar> x = input.some_rows(first, std::ssize(labels_), open, scratch);
     open = settle(index, index.differences(x), [plain](Id /*row*/) { return plain; }, open, groups, scratch);
     for (const Id row : open) labels_[to_size(row)] = decide(index, x, row, scratch);
   }

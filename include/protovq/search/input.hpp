@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <concepts>
+#include <cstdint>
+#include <span>
 
 #include <protovq/core/data/samples.hpp>
 #include <protovq/core/linalg/scratch.hpp>
@@ -63,6 +65,15 @@ class Input {
   [[nodiscard]] Samples<Scalar> middle_rows(Index first, Index count, Scratch& scratch, Index first_row = 0) const {
     if (in_place() != nullptr) return samples_.middle_rows(first, count);
     return copy_rows(first, count, scratch.take<Scalar>(count * cols_).data(), first_row);
+  }
+
+  /// The same, but only the `needed` ones among them, counted from `first`, may be read.
+  [[nodiscard]] Samples<Scalar> some_rows(Index first, Index count, std::span<const std::int32_t> needed,
+                                          Scratch& scratch) const {
+    if (in_place() != nullptr || std::ssize(needed) == count) return middle_rows(first, count, scratch);
+    Scalar* values = scratch.take<Scalar>(count * cols_).data();
+    for (const Index row : needed) copy_rows(first + row, 1, values + row * cols_);
+    return {values, count, cols_, cols_, 1};
   }
 
   /// Block `number`, when the rows are cut into blocks of `size`. The last may be shorter.

@@ -166,8 +166,8 @@ class Partition {
       block.first = task * block_rows;
       Scratch& scratch = scratches_[worker];
       scratch.release();
-      const Samples<Scalar> rows = x.block(task, block_rows, scratch);
-      first_pass ? block.search.start(index_, rows, rooms_[worker], scratch) : find_moves(block, rows, scratch);
+      if (!first_pass) return find_moves(block, x, scratch);
+      block.search.start(index_, x.block(task, block_rows, scratch), rooms_[worker], scratch);
     });
     Index moves = 0;
     for (const Block& block : blocks_) moves += std::ssize(block.moves);
@@ -176,12 +176,12 @@ class Partition {
     if (!worth_updating || !own_.is_accurate()) add_all_anew(x);
   }
 
-  void find_moves(Block& block, const Samples<Scalar>& rows, Scratch& scratch) const {
+  void find_moves(Block& block, const Input<Scalar>& x, Scratch& scratch) const {
     const std::span<const Id> labels = block.search.labels();
-    Id* before = scratch.take<Id>(rows.rows()).data();
+    Id* before = scratch.take<Id>(std::ssize(labels)).data();
     std::ranges::copy(labels, before);
-    block.search.follow(index_, rows, drift_, scratch);
-    Move* moves = scratch.take<Move>(rows.rows()).data();
+    block.search.follow(index_, x, block.first, drift_, scratch);
+    Move* moves = scratch.take<Move>(std::ssize(labels)).data();
     Index count = 0;
     for (Id row = 0; const Id label : labels) {
       moves[count] = {row, before[row]};
