@@ -44,10 +44,10 @@ template <Real Scalar>
 template <Real Scalar>
 [[nodiscard]] Matrix<Scalar> further_seeds(const Dataset<Scalar>& data, std::vector<double> nearest, Index count,
                                            Index least_pool, Random& random, Workers& workers) {
-  const Index size = pool_size(data, count, /*rows_for_each=*/32, least_pool, /*further_bytes=*/0);
   Matrix<Scalar> seeds(0, data.cols());
   while (true) {
     const Index wanted = count - seeds.rows();
+    const Index size = pool_size(data, wanted, /*rows_for_each=*/32, least_pool, /*further_bytes=*/0);
     SeedRegions<Scalar> regions(data, draw_pool(data, nearest, size, random.bits()), wanted, workers);
     // A pool stands for the error that it was drawn by, until three quarters of that are gone.
     regions.choose(/*rest=*/data.rows() <= size ? 0 : 0.25, /*stride=*/1, random);
