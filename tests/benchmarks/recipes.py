@@ -77,7 +77,7 @@ def cost(losses):
 
 
 def varied(changes, rng):
-    fixed = ("growth", "held_out_rows", "trial_steps", "round_steps", "tolerance")
+    fixed = ("growth", "halving_width", "held_out_rows", "trial_steps", "handicap", "round_steps", "tolerance")
     recipe = {name: value if name in fixed or rng.random() < 0.6 else float(f"{value * 3 ** rng.uniform(-1, 1):.2g}")
               for name, value in (DEFAULTS | changes).items()}
     return {name: value for name, value in recipe.items() if value != DEFAULTS[name]}

@@ -108,13 +108,14 @@ inline void plan_sizes(ItlvqPlan& plan, double rows, const RepresentationTraits&
 }
 
 /// Sets the batch size, the steps and the rate. A `trial` takes at most that share of the default steps.
-inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationTraits& traits, double trial) {
+inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationTraits& traits, bool mixes, double trial) {
   ItlvqOptions& options = plan.options;
   if (options.batch_size == 0) options.batch_size = std::min<Index>(rows > 4096 ? 256 : 128, traits.largest_batch);
   options.batch_size = std::min(options.batch_size, rows);
   const double steps_per_epoch = static_cast<double>(rows) / static_cast<double>(options.batch_size);
-  const double usual =
-      std::min(plan.recipe.steps * std::pow(std::max(plan.relative_rows(), 0.4), plan.recipe.growth), 40'000.0);
+  const ItlvqRecipe& recipe = plan.recipe;
+  const double thrift = mixes && recipe.mixing_rank > 0 ? 1 + 16 * plan.relative_width / (recipe.halving_width + 1) : 1;
+  const double usual = std::min(recipe.steps * std::pow(std::max(plan.relative_rows(), 0.4), recipe.growth), 40'000.0) / thrift;
   if (options.epochs == 0) options.epochs = std::max<Index>(1, std::lround(usual / steps_per_epoch));
   const double steps = static_cast<double>(options.epochs) * steps_per_epoch;
   plan.steps = std::max<Index>(std::llround(std::ceil(trial > 0 ? std::min(steps, trial * usual) : steps)), 1);
@@ -133,8 +134,8 @@ inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationT
 /// rows, so that a trial on most of the rows measures the sizes that all of them will get.
 template <Real Scalar>
 ItlvqPlan make_plan(const WeightedRows<Scalar>& rows, double distinct, const WeightedRows<Scalar>& sized_for,
-                    const ItlvqOptions& given, const ItlvqRecipe& recipe, const RepresentationTraits& traits,
-                    double trial = 0) {
+                    const ItlvqOptions& given, const ItlvqRecipe& recipe, const Trainable<Scalar>& representation, double trial) {
+  const RepresentationTraits traits = representation.traits();
   ItlvqPlan plan{.options = given,
                  .recipe = recipe,
                  .classes = std::ssize(sized_for.classes),
@@ -145,7 +146,7 @@ ItlvqPlan make_plan(const WeightedRows<Scalar>& rows, double distinct, const Wei
   options.beta = given.beta.value_or(Schedule::geometric(traits.first_beta, 1));
   if (plan.uses_adam()) {
     options.recipes = {recipe};
-    plan_mini_batches(plan, rows.count, traits, trial);
+    plan_mini_batches(plan, rows.count, traits, representation.differentiates_samples(), trial);
   } else {
     if (options.epochs == 0) options.epochs = 100;
     options.learning_rate = given.learning_rate.value_or(0.1);

@@ -13,6 +13,7 @@ struct ItlvqRecipe {
   double surplus = 3;          ///< how many times as many it starts with
   double steps = 850;          ///< of the main run
   double growth = 0.6;         ///< the power of the rows that the steps grow with
+  double halving_width = 480;  ///< the features at which a run that mixes them takes half the steps, since each is dear
   double pace = 2.2;           ///< the learning rate times √steps
   double sharpness = 1;        ///< σ times the distance to a near prototype, at the start
   double evenness = 0.3;       ///< whether the curves start straight, at 0, or as the normal scores, at 1
@@ -32,6 +33,7 @@ struct ItlvqRecipe {
   double own_sigma_rate = 0.045;
   double held_out_rows = 1200;  ///< folds are held out in turn until they have so many rows; the first recipe decides
   double trial_steps = 0.7;     ///< of a trial, as a share of the main run
+  double handicap = 0.1;  ///< the share by which its trials on a sample of large data must beat the first recipe's
   double round_steps = 0.15;    ///< of each round of further pruning, as a share of the main run
   double tolerance = 0.004;     ///< the share by which a smaller model's held-out loss may exceed the best
 };

@@ -150,7 +150,7 @@ class ItlvqFit {
   // See `plan_mini_batches` for `trial`.
   ItlvqPlan plan_for(std::size_t recipe, const Rows& rows, double trial) const {
     return make_plan(rows, survey_ ? survey_->distinct_share() : 1, on_survey(rows) ? *surveyed_ : all_, options_,
-                     recipes_[recipe], traits_, trial);
+                     recipes_[recipe], *given_.representation, trial);
   }
 
   Run start(std::size_t recipe, const Rows& rows, const Rows* held, double trial, std::uint64_t seed,
@@ -207,8 +207,11 @@ class ItlvqFit {
         const std::size_t own = fold + to_size(task) % together;
         runs[recipe][own].emplace(trial(recipe, own));
       });
-      for (auto& [loss, recipe] : leaders)
+      for (auto& [loss, recipe] : leaders) {
         loss = (totals[to_size(recipe)] += runs[to_size(recipe)][fold]->path.back().second).loss();
+        // Short runs on few rows favour the simpler recipes more than all rows will.
+        if (recipe > 0 && !survey_->is_whole()) loss *= 1 + recipes_[to_size(recipe)].handicap;
+      }
       std::sort(leaders.begin(), leaders.end());
       const double error = 2 * totals[to_size(leaders[0].second)].error();
       while (leaders.back().first > leaders[0].first + error) leaders.pop_back();

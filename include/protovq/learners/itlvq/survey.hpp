@@ -18,7 +18,7 @@
 namespace protovq::detail {
 
 /// How many rows of so many features a survey has room for.
-inline Index survey_room(Index features) { return std::clamp<Index>((1 << 22) / features, 512, 1 << 14); }
+inline Index survey_room(Index features) { return std::clamp<Index>((3 << 20) / features, 512, 1 << 14); }
 
 template <Real Scalar>
 class Survey {
