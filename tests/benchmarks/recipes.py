@@ -1,14 +1,16 @@
 """Refits the constants of learners/itlvq/recipe.hpp on development data.
 
   recipes.py try 'size=2,gate_penalty=1' ...   the loss of single runs with each of these changes to the defaults
-  recipes.py search COUNT                      draws recipes around the present ones, and picks a set that covers the data
+  recipes.py search COUNT                      tries so many random changes to the default recipes, and prints those that help
 
 Development data is the KEEL tables of accuracy.py's DEVELOPMENT, the KINDS of awkward.py, Letter's training rows, and
 the training rows of those real tables that have over 3,000 rows. No row that a reported figure is tested on is among
 the last three.
 """
 
+import concurrent.futures
 import functools
+import os
 import re
 import sys
 
@@ -66,7 +68,8 @@ def calibrated_scores(probabilities, data):
 
 def single_runs(ours, changes, sets):
     """Accuracy, loss and seconds on each set."""
-    runs = [awkward.classify(ours, data, "one_run", constants(changes), threads=1) for data in sets.values()]
+    with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
+        runs = list(pool.map(lambda data: awkward.classify(ours, data, "one_run", constants(changes), threads=1), sets.values()))
     return np.array([[*calibrated_scores(run.value["probabilities"], data), run.seconds]
                      for run, data in zip(runs, sets.values())])
 
@@ -77,34 +80,39 @@ def cost(losses):
 
 
 def varied(changes, rng):
-    fixed = ("growth", "halving_width", "held_out_rows", "trial_steps", "handicap", "round_steps", "tolerance")
-    recipe = {name: value if name in fixed or rng.random() < 0.6 else float(f"{value * 3 ** rng.uniform(-1, 1):.2g}")
-              for name, value in (DEFAULTS | changes).items()}
+    """A few of the constants that shape a run, scaled. Those that set its time or steer the selection are left alone."""
+    recipe = DEFAULTS | changes
+    shaping = list(DEFAULTS)[list(DEFAULTS).index("pace"): list(DEFAULTS).index("held_out_rows")]
+    for name in rng.choice([name for name in ["size", *shaping] if recipe[name] > 0], 4, replace=False):
+        recipe[name] = float(f"{recipe[name] * 2 ** (rng.choice([-1, 1]) * rng.uniform(0.4, 1.1)):.2g}")
     return {name: value for name, value in recipe.items() if value != DEFAULTS[name]}
 
 
-def cover(losses, count):
-    """Greedily, the recipes whose best loss on each set costs least."""
-    chosen, best = [], np.full(losses.shape[1], np.inf)
-    for _ in range(count):
-        chosen.append(cost(np.minimum(best, losses)).argmin())
-        best = np.minimum(best, losses[chosen[-1]])
-        yield chosen[-1], cost(best)
+def set_cost(results):
+    """The cost when each table takes about its best recipe, as noisy trials would. Errors count beside the loss."""
+    costs = np.log(results[..., 1] + 0.1) + 0.5 * np.log(110 - results[..., 0])
+    chances = np.exp((costs.min(0) - costs) / 0.05)
+    return ((chances * costs).sum(0) / chances.sum(0)).mean()
 
 
-def search(ours, count):
-    rng, present = np.random.default_rng(0), present_recipes()
-    tried = present + [varied(present[i % len(present)], rng) for i in range(count)]
-    losses = np.array([single_runs(ours, changes, development())[:, 1] for changes in tried])
-    print(f"the present recipes cost {cost(losses[: len(present)].min(0)):.4f}")
-    for i, total in cover(losses, len(present)):
-        print(f"{total:.4f} with", {name: tried[i][name] for name in DEFAULTS if name in tried[i]})
+def search(ours, count, sets):
+    """Keeps each random change that clearly lowers the cost of the whole set of recipes."""
+    rng, recipes = np.random.default_rng(0), present_recipes()
+    results = np.array([single_runs(ours, changes, sets) for changes in recipes])
+    print(f"{set_cost(results):.4f} at the start", flush=True)
+    for turn in range(count):
+        i = turn % len(recipes)
+        changes, tried = varied(recipes[i], rng), results.copy()
+        tried[i] = single_runs(ours, changes, sets)
+        if set_cost(tried) < set_cost(results) - 0.002:
+            recipes[i], results = changes, tried
+            print(f"{set_cost(results):.4f} with recipe {i}:", ",".join(f"{k}={v:g}" for k, v in changes.items()), flush=True)
 
 
 if __name__ == "__main__":
     program = Program(driver.build(driver.source_of("classifier")))
     if sys.argv[1] == "search":
-        search(program, int(sys.argv[2]))
+        search(program, int(sys.argv[2]), {name: data for name, data in development().items() if data[0].size < 300_000})
     for text in sys.argv[2:] if sys.argv[1] == "try" else []:
         results = single_runs(program, changes_in(text), development())
         print(f"{text}: cost {cost(results[:, 1]):.4f}, accuracy {results[:, 0].mean():.2f}, {results[:, 2].sum():.1f} s")

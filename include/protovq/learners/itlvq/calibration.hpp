@@ -123,6 +123,7 @@ class HeldOutSums {
     return verdict;
   }
 
+  Index rows() const { return rows_; }
   double loss() const { return best().scores.loss; }
   /// About the standard error of the difference from a similar model's loss on the same rows.
   double error() const { return 0.5 * std::sqrt((loss() + 0.02) / static_cast<double>(rows_)); }

@@ -215,7 +215,8 @@ class ItlvqFit {
       std::sort(leaders.begin(), leaders.end());
       const double error = 2 * totals[to_size(leaders[0].second)].error();
       while (leaders.back().first > leaders[0].first + error) leaders.pop_back();
-      leaders.resize(std::min<std::size_t>(leaders.size(), std::max<std::size_t>(4 - fold, 2)));
+      // Many rows also tell the order of close recipes, and cost the most time.
+      if (totals[to_size(leaders[0].second)].rows() >= 400 && leaders.size() > 3) leaders.resize(3);
       fold += together;
     }
     const std::size_t winner = to_size(leaders[0].second);
