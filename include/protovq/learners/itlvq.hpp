@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include <protovq/learners/itlvq/relevance.hpp>
-#include <protovq/learners/itlvq/selection.hpp>
+#include <protovq/learners/itlvq/fit.hpp>
 #include <protovq/learners/parts/fits_tables.hpp>
 #include <protovq/models/itlvq_classifier.hpp>
 #include <protovq/representations/gaussian.hpp>
@@ -107,8 +106,7 @@ class Itlvq : public FitsTables {
     ItlvqOptions options = options_;
     if (start.prototypes.rows() > 0) options.start_prototypes = start.prototypes.rows();
 
-    detail::ItlvqFit<Scalar> fit(data, options, start);
-    auto [state, report] = fit.run(observer);
+    auto [state, report, relevances] = detail::fit_itlvq(data, options, start, observer);
     const auto vector = [&](const PaddedMatrix<Scalar>& row) -> Vector<Scalar> {
       return Eigen::Map<const Vector<Scalar>>(row.flat().data(), row.cols());
     };
@@ -120,10 +118,8 @@ class Itlvq : public FitsTables {
         .sigma = vector(state.sigma),
         .space = state.space,
         .representation = detail::unwrapped<Function>(static_cast<const Held&>(*state.representation)),
-        .bias = vector(state.bias)};
-    if constexpr (std::same_as<Function, LearnedMetric<Scalar>>) {
-      if (fit.survey()) parts.relevances = detail::shuffling_costs(state, fit.survey()->x(), options.threads);
-    }
+        .bias = vector(state.bias),
+.relevances = std::move(relevances)};
     return {Model(std::move(parts)), std::move(report)};
   }
 

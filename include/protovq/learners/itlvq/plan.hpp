@@ -25,6 +25,8 @@ struct ItlvqPlan {
   double regularisation = 0;  ///< the factor on the recipe's compactness and penalties
   double noise = 0;           ///< and that on its noise
 
+  bool shows_whole_path = false;  ///< a caller who sets both ends of the pruning wants to see what lies between
+
   bool uses_adam() const { return options.optimiser == Optimiser::adam; }
   double learning_rate() const { return options.learning_rate.value_or(0); }
   double relative_rows() const { return distinct_rows / 1000; }
@@ -140,7 +142,8 @@ ItlvqPlan make_plan(const WeightedRows<Scalar>& rows, double distinct, const Wei
                  .recipe = recipe,
                  .classes = std::ssize(sized_for.classes),
                  .distinct_rows = distinct * static_cast<double>(rows.count),
-                 .relative_width = static_cast<double>(rows.data.cols()) / 16};
+                 .relative_width = static_cast<double>(rows.data.cols()) / 16,
+ .shows_whole_path = given.start_prototypes > 0 && given.max_prototypes > 0};
   plan_sizes(plan, distinct * static_cast<double>(sized_for.count), traits);
   ItlvqOptions& options = plan.options;
   options.beta = given.beta.value_or(Schedule::geometric(traits.first_beta, 1));

@@ -11,7 +11,7 @@ namespace protovq::detail {
 /// Each feature's share of the harm that shuffling it among the rows `x` does: the mean of KL(p(j|x) ‖ p(j|shuffled
 /// x)). Where the probabilities are true, that is the rise in log loss.
 template <Real Scalar>
-Vector<Scalar> shuffling_costs(const ItlvqState<Scalar>& state, const Samples<Scalar>& x, int threads) {
+Vector<Scalar> shuffling_costs(const ItlvqState<Scalar>& state, const Samples<Scalar>& x, Workers& workers) {
   const auto features = static_cast<double>(x.cols());
   const double row_cost = features * double(state.size() + 100) + double(state.class_table.size());
   const Matrix<Scalar> rows = probe_rows(x, std::clamp<Index>(std::lround(4e9 / features / row_cost), 16, 512)).copy();
@@ -28,7 +28,6 @@ Vector<Scalar> shuffling_costs(const ItlvqState<Scalar>& state, const Samples<Sc
   const Panel<Scalar> before = probabilities(rows, kept);
   const Permutation shuffle(rows.rows(), 0);
   Vector<Scalar> costs = Vector<Scalar>::Zero(x.cols());
-  Workers workers(threads);
   PerWorker<Scratch> scratches(workers);
   workers.for_each(x.cols(), double(rows.rows()) * row_cost, [&](Index feature, int worker) {
     if (state.representation->gates()(0, feature) == 0 && state.space.whitening.factors().size() == 0) return;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <utility>
 #include <vector>
 
@@ -25,7 +24,6 @@ class ItlvqRun {
   }
 
   const ItlvqPlan& plan() const { return main_; }
-  const WeightedRows<Scalar>& rows() const { return *rows_; }
   bool can_shrink() const { return latest_.can_shrink(); }
 
   /// How many iterations the main run and its rounds down to `size` take.
@@ -36,20 +34,20 @@ class ItlvqRun {
     return count;
   }
 
-  /// The main run. With `whole_path` it also scores the sizes that it passes. Returns false if `watch` stopped it.
-  bool train(Workers& workers, const StateWatcher<Scalar>& watch = {}, bool whole_path = false) {
-    return run(workers, [&](const ItlvqState<Scalar>& now) {
+  /// The main run. `watch` may stop it.
+  void train(Workers& workers, const StateWatcher<Scalar>& watch = {}) {
+    run(workers, [&](const ItlvqState<Scalar>& now) {
       const Index next_size = main_.size_at(main_.done(std::ssize(now.history) - 1));
       const bool far_enough = path.empty() || now.size() * 10 <= path.back().first * 9;
-      if (whole_path && next_size < now.size() && far_enough) score();
+      if (main_.shows_whole_path && next_size < now.size() && far_enough) score();
       return !watch || watch(now);
     });
   }
 
   /// One more round.
-  bool shrink(Workers& workers, const StateWatcher<Scalar>& watch = {}) {
+  void shrink(Workers& workers, const StateWatcher<Scalar>& watch = {}) {
     latest_ = main_.round_after(latest_);
-    return run(workers, watch);
+    run(workers, watch);
   }
 
   /// Adds the present size to the path, if any rows are held out.
@@ -62,9 +60,9 @@ class ItlvqRun {
   SizePath path;
 
  private:
-  bool run(Workers& workers, const StateWatcher<Scalar>& watch) {
+  void run(Workers& workers, const StateWatcher<Scalar>& watch) {
     const std::uint64_t key = mix(key_, state.history.size());
-    return ItlvqTrainer<Scalar>(*rows_, latest_, state, *noise_, key, workers).train(watch);
+    ItlvqTrainer<Scalar>(*rows_, latest_, state, *noise_, key, workers).train(watch);
   }
 
   const WeightedRows<Scalar>* rows_;

@@ -73,6 +73,21 @@ void start_at_samples(ItlvqState<Scalar>& state, const WeightedRows<Scalar>& row
   }
 }
 
+/// The mean and the deviation of the points of some rows.
+template <Real Scalar>
+std::vector<FeatureStatistics> point_statistics(const FeatureSpace<Scalar>& space, const Samples<Scalar>& x) {
+  const PaddedMatrix<Scalar> points = space.points(probe_rows(x, 256));
+  PaddedMatrix<Scalar> offsets = points;
+  centre_rows(offsets);
+  const PaddedMatrix<Scalar> squares = column_squares(offsets);
+  std::vector<FeatureStatistics> features(to_size(x.cols()));
+  for (Index j = 0; FeatureStatistics& feature : features) {
+    feature.mean = points(0, j) - offsets(0, j);
+    feature.deviation = std::sqrt(squares(0, j++) / static_cast<double>(points.rows()));
+  }
+  return features;
+}
+
 /// Points around the mean, spread alike in all directions by `spread` root-mean-square deviations.
 template <Real Scalar>
 Matrix<Scalar> random_points(const std::vector<FeatureStatistics>& features, Index count, double spread,
@@ -97,7 +112,8 @@ inline void perturb(Matrix<double>& class_table, double share, Random& random) {
 /// A σ that leaves s(x) soft: about 1 over the probes' mean distance to their second nearest prototype, since the
 /// nearest may be the probe itself. Distances among many features differ less, which calls for more.
 template <Real Scalar>
-double starting_sigma(const ItlvqState<Scalar>& state, const Samples<Scalar>& probes, const ItlvqPlan& plan) {
+double starting_sigma(const ItlvqState<Scalar>& state, const Samples<Scalar>& x, const ItlvqPlan& plan) {
+  const Samples<Scalar> probes = probe_rows(x, 256);
   const Index block = state.representation->traits().block_rows;
   Scratch scratch;
   double total = 0;
@@ -113,43 +129,6 @@ double starting_sigma(const ItlvqState<Scalar>& state, const Samples<Scalar>& pr
   }
   const double sharpness = plan.recipe.sharpness * std::pow(plan.relative_width, 0.4);
   return total > 0 ? sharpness * static_cast<double>(probes.rows()) / total : 1;
-}
-
-/// Completes a state that has its space and perhaps its prototypes. `surveyed` is needed only where it has none, or
-/// where the options give no σ.
-template <Real Scalar>
-void complete_start(ItlvqState<Scalar>& state, const GivenStart<Scalar>& given, const ItlvqPlan& plan, Index classes,
-                    const WeightedRows<Scalar>* surveyed, Random& random, Workers& workers) {
-  const ItlvqOptions& options = plan.options;
-  const Index count = options.start_prototypes;
-  state.class_table.setConstant(count, classes, 1 / static_cast<double>(classes));
-  if (given.prototypes.size() > 0) state.prototypes = state.space.points(given.prototypes);
-  const auto probes = [&] { return probe_rows(*surveyed->data.in_memory(), 256); };
-  if (state.prototypes.empty() && options.start == ItlvqStart::random) {
-    const PaddedMatrix<Scalar> points = state.space.points(probes());
-    PaddedMatrix<Scalar> offsets = points;
-    centre_rows(offsets);
-    const PaddedMatrix<Scalar> squares = column_squares(offsets);
-    std::vector<FeatureStatistics> features;
-    for (Index j = 0; j < points.cols(); ++j)
-      features.push_back(
-          {.mean = points(0, j) - offsets(0, j), .deviation = std::sqrt(squares(0, j) / double(points.rows()))});
-    state.prototypes = padded_copy<Scalar>(random_points<Scalar>(features, count, options.start_spread, random));
-  }
-  if (state.prototypes.empty()) start_at_samples(state, *surveyed, count, random);
-  if (given.class_table.size() > 0) {
-    state.class_table = given.class_table;
-  } else {
-    perturb(state.class_table, options.start_table_noise, random);
-  }
-
-  state.representation->initialise(
-      {state.prototype_panel(), state.space.curves, std::lround(plan.recipe.mixing_rank), random});
-  state.prepare(workers);
-  state.bias.reset(1, count);
-  state.sigma.reset(1, count);
-  std::fill_n(state.sigma.flat().data(), count,
-              bounded_sigma<Scalar>(options.sigma ? *options.sigma : starting_sigma(state, probes(), plan)));
 }
 
 }  // namespace protovq::detail

@@ -27,8 +27,8 @@ class ItlvqTrainer {
         sweep_(rows, state, noise, mix(key, 1), workers),
         descent_(plan, state, rows.count, workers) {}
 
-  /// Returns false if `watch` ended the run. The state has the plan's size then too.
-  bool train(const StateWatcher<Scalar>& watch) {
+  /// The state has the plan's size at the end, also if `watch` stops the run.
+  void train(const StateWatcher<Scalar>& watch) {
     state_.prepare(workers_);
     for (Index iteration = 0; iteration < plan_.iterations(); ++iteration) {
       const SweepSettings<Scalar> settings = settings_at(iteration);
@@ -47,9 +47,8 @@ class ItlvqTrainer {
       const bool go_on = !watch || watch(state_);
       const double done = go_on ? plan_.done(iteration) : 1;
       remove(Pruner<Scalar>(plan_, state_, sums, settings.wants_worth, done).choose(rows_.classes));
-      if (!go_on) return false;
+      if (!go_on) return;
     }
-    return true;
   }
 
  private:
