@@ -119,7 +119,7 @@ class Itlvq : public FitsTables {
         .space = state.space,
         .representation = detail::unwrapped<Function>(static_cast<const Held&>(*state.representation)),
         .bias = vector(state.bias),
-.relevances = std::move(relevances)};
+        .relevances = std::move(relevances)};
     return {Model(std::move(parts)), std::move(report)};
   }
 

@@ -90,7 +90,8 @@ std::vector<Kind> kinds() {
          for (float& value : x) value = random.uniform() < 0.12 ? -999 : value;
          return label;
        }},
-      {"24 rows and one -999", 24, 3, 0.94, 0.2, along_one_feature({0, 5, 10}, 1), [](Data& data) { data.x(0, 0) = -999; }},
+      {"24 rows and one -999", 24, 3, 0.94, 0.2, along_one_feature({0, 5, 10}, 1),
+       [](Data& data) { data.x(0, 0) = -999; }},
       {"one far class", 600, 3, 0.97, 0.1, along_one_feature({0, 1, 2, 3, 1000}, 0.15F)},
       {"a shared drift", 1500, 6, 0.95, 0.15,
        [](Row x, Index row, Random& random) {
@@ -119,7 +120,8 @@ std::vector<Kind> kinds() {
        }},
       {"a product among 20", 2000, 20, 0.97, 0.1, product},
       {"a product among 101", 2000, 101, 0.97, 0.1, product},
-      {"a ball among 100", 2000, 100, 0.91, 0.25, [](Row x, Index, Random&) { return x.head(5).square().sum() < 4.35F ? 1 : 0; }},
+      {"a ball among 100", 2000, 100, 0.91, 0.25,
+       [](Row x, Index, Random&) { return x.head(5).square().sum() < 4.35F ? 1 : 0; }},
       {"repeated rows", 200, 20, 0.73, 0.54, linear,
        [](Data& data) {
          data.x = Matrix<float>(data.x.replicate(20, 1));
@@ -163,7 +165,8 @@ TEST_CASE("features that do not matter get no relevance, and a code in them has 
 }
 
 TEST_CASE("a rare class keeps its rate, and the report sets the model beside guessing") {
-  const Data train = draw(3000, 6, [](Row x, Index, Random& random) { return x[0] + 2 * random.normal() > 3.6 ? 1 : 0; }, 1);
+  const Data train =
+      draw(3000, 6, [](Row x, Index, Random& random) { return x[0] + 2 * random.normal() > 3.6 ? 1 : 0; }, 1);
   const double rate = double(std::ranges::count(train.y, 1)) / 3000;
   const auto [model, report] = Itlvq<float>().fit(train.x, train.y);
   CHECK(model.predict_proba(train.x).col(1).mean() == near(rate, 0.002));

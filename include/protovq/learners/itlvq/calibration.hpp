@@ -173,8 +173,11 @@ void match_class_rates(ItlvqState<Scalar>& state, const WeightedRows<Scalar>& ro
   Matrix<double>& table = state.class_table;
   for (int round = 0;; ++round) {
     for (std::size_t i = 0; const Index k : itlvq::guardians(table, state.prior, classes)) {
-      if (!itlvq::predicts(table, k, classes[i])) itlvq::promote(table, k, classes[i], 0.01);
-      ++i;
+      const Index j = classes[i++];
+      if (itlvq::predicts(table, k, j)) continue;
+      const double share = table(k, j);
+      itlvq::promote(table, k, j, 0.01);
+      state.bias(0, k) += static_cast<Scalar>(std::log(share / table(k, j) + 1e-6));  // it gives j as much as before
     }
     if (round == rounds) return;
 

@@ -110,14 +110,16 @@ inline void plan_sizes(ItlvqPlan& plan, double rows, const RepresentationTraits&
 }
 
 /// Sets the batch size, the steps and the rate. A `trial` takes at most that share of the default steps.
-inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationTraits& traits, bool mixes, double trial) {
+inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationTraits& traits, bool mixes,
+                              double trial) {
   ItlvqOptions& options = plan.options;
   if (options.batch_size == 0) options.batch_size = std::min<Index>(rows > 4096 ? 256 : 128, traits.largest_batch);
   options.batch_size = std::min(options.batch_size, rows);
   const double steps_per_epoch = static_cast<double>(rows) / static_cast<double>(options.batch_size);
   const ItlvqRecipe& recipe = plan.recipe;
   const double thrift = mixes && recipe.mixing_rank > 0 ? 1 + 16 * plan.relative_width / (recipe.halving_width + 1) : 1;
-  const double usual = std::min(recipe.steps * std::pow(std::max(plan.relative_rows(), 0.4), recipe.growth), 40'000.0) / thrift;
+  const double usual =
+      std::min(recipe.steps * std::pow(std::max(plan.relative_rows(), 0.4), recipe.growth), 40'000.0) / thrift;
   if (options.epochs == 0) options.epochs = std::max<Index>(1, std::lround(usual / steps_per_epoch));
   const double steps = static_cast<double>(options.epochs) * steps_per_epoch;
   plan.steps = std::max<Index>(std::llround(std::ceil(trial > 0 ? std::min(steps, trial * usual) : steps)), 1);
@@ -136,14 +138,15 @@ inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationT
 /// rows, so that a trial on most of the rows measures the sizes that all of them will get.
 template <Real Scalar>
 ItlvqPlan make_plan(const WeightedRows<Scalar>& rows, double distinct, const WeightedRows<Scalar>& sized_for,
-                    const ItlvqOptions& given, const ItlvqRecipe& recipe, const Trainable<Scalar>& representation, double trial) {
+                    const ItlvqOptions& given, const ItlvqRecipe& recipe, const Trainable<Scalar>& representation,
+                    double trial) {
   const RepresentationTraits traits = representation.traits();
   ItlvqPlan plan{.options = given,
                  .recipe = recipe,
                  .classes = std::ssize(sized_for.classes),
                  .distinct_rows = distinct * static_cast<double>(rows.count),
                  .relative_width = static_cast<double>(rows.data.cols()) / 16,
- .shows_whole_path = given.start_prototypes > 0 && given.max_prototypes > 0};
+                 .shows_whole_path = given.start_prototypes > 0 && given.max_prototypes > 0};
   plan_sizes(plan, distinct * static_cast<double>(sized_for.count), traits);
   ItlvqOptions& options = plan.options;
   options.beta = given.beta.value_or(Schedule::geometric(traits.first_beta, 1));

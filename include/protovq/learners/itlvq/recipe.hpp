@@ -33,9 +33,9 @@ struct ItlvqRecipe {
   double own_sigma_rate = 0.045;
   double held_out_rows = 1200;  ///< folds are held out in turn until they have so many rows; the first recipe decides
   double trial_steps = 0.7;     ///< of a trial, as a share of the main run
-  double handicap = 0.1;  ///< the share by which its trials on a sample of large data must beat the first recipe's
-  double round_steps = 0.15;    ///< of each round of further pruning, as a share of the main run
-  double tolerance = 0.004;     ///< the share by which a smaller model's held-out loss may exceed the best
+  double handicap = 0.1;      ///< the share by which its trials on a sample of large data must beat the first recipe's
+  double round_steps = 0.15;  ///< of each round of further pruning, as a share of the main run
+  double tolerance = 0.004;   ///< the share by which a smaller model's held-out loss may exceed the best
 };
 
 /// The recipes that a default fit tries.
@@ -44,13 +44,57 @@ struct ItlvqRecipe {
       // For most tables.
       {},
       // A few features decide, at thresholds, and the labels are noisy.
-      {.size = 0.6, .steps = 1000, .evenness = 0.8, .mixing_rank = 16, .white_noise = 0.12, .shaped_noise = 0.1, .compactness = 0.09, .gate_penalty = 3, .mixing_penalty = 15, .bend_penalty = 0.7, .bend_rate = 0.015},
+      {.size = 0.6,
+       .steps = 1000,
+       .evenness = 0.8,
+       .mixing_rank = 9,
+       .white_noise = 0.12,
+       .shaped_noise = 0.1,
+       .compactness = 0.14,
+       .gate_penalty = 3,
+       .mixing_penalty = 15,
+       .bend_penalty = 0.7,
+       .prototype_rate = 0.056},
       // The features move together, and their differences decide.
-      {.size = 0.25, .steps = 600, .evenness = 0.2, .factors = 6, .mixing_rank = 16, .white_noise = 0.06, .shaped_noise = 0.14, .gate_penalty = 1.5, .gate_rate = 0.012, .bend_rate = 0},
+      {.size = 0.25,
+       .steps = 600,
+       .evenness = 0.2,
+       .factors = 6,
+       .mixing_rank = 16,
+       .white_noise = 0.06,
+       .shaped_noise = 0.14,
+       .gate_penalty = 1.5,
+       .gate_rate = 0.012,
+       .bend_rate = 0},
       // Fine detail, as nearest neighbours find it.
-      {.size = 2, .surplus = 2, .steps = 500, .sharpness = 2, .evenness = 0, .mixing_rank = 0, .white_noise = 0.06, .shaped_noise = 0.06, .compactness = 0, .gate_penalty = 0, .prototype_rate = 0.008, .gate_rate = 0.002, .bend_rate = 0, .own_sigma_rate = 0.01},
+      {.size = 2,
+       .surplus = 2,
+       .steps = 500,
+       .sharpness = 2,
+       .evenness = 0,
+       .mixing_rank = 0,
+       .white_noise = 0.06,
+       .shaped_noise = 0.06,
+       .compactness = 0,
+       .gate_penalty = 0,
+       .prototype_rate = 0.008,
+       .gate_rate = 0.002,
+       .bend_rate = 0,
+       .own_sigma_rate = 0.01},
       // Too few rows for more than about the classes' means.
-      {.size = 0.05, .surplus = 1, .steps = 300, .sharpness = 3, .mixing_rank = 0, .white_noise = 0.25, .shaped_noise = 0, .compactness = 2, .gate_penalty = 0, .gate_rate = 0.001, .bend_rate = 0, .bias_rate = 0.005, .own_sigma_rate = 0},
+      {.size = 0.08,
+       .surplus = 1,
+       .steps = 300,
+       .sharpness = 3,
+       .mixing_rank = 0,
+       .white_noise = 0.14,
+       .shaped_noise = 0,
+       .compactness = 1.1,
+       .gate_penalty = 0,
+       .gate_rate = 0.0005,
+       .bend_rate = 0,
+       .bias_rate = 0.005,
+       .own_sigma_rate = 0},
   };
 }
 

@@ -76,7 +76,8 @@ class ItlvqSetup {
                          Workers& workers) const {
     const ItlvqPlan planned = plan(recipe, rows, trial);
     Random random(seed);
-    ItlvqState<Scalar> state = given_.model ? *given_.model : new_state(shared_[recipe], planned, rows, random, workers);
+    ItlvqState<Scalar> state =
+        given_.model ? *given_.model : new_state(shared_[recipe], planned, rows, random, workers);
     if (options_.sigma) std::fill_n(state.sigma.flat().data(), state.size(), bounded_sigma<Scalar>(*options_.sigma));
     return {rows, held, shared_[recipe].noise, planned, std::move(state), random.bits()};
   }
@@ -156,7 +157,8 @@ class ItlvqSetup {
     state.bias.reset(1, count);
     state.sigma.reset(1, count);
     if (!options_.sigma)
-      std::fill_n(state.sigma.flat().data(), count, bounded_sigma<Scalar>(starting_sigma(state, survey_->x(), planned)));
+      std::fill_n(state.sigma.flat().data(), count,
+                  bounded_sigma<Scalar>(starting_sigma(state, survey_->x(), planned)));
     return state;
   }
 
