@@ -33,9 +33,9 @@ struct ItlvqRecipe {
   double own_sigma_rate = 0.045;
   double held_out_rows = 1200;  ///< folds are held out in turn until they have so many rows; the first recipe decides
   double trial_steps = 0.7;     ///< of a trial, as a share of the main run
-  double handicap = 0.1;      ///< the share by which its trials on a sample of large data must beat the first recipe's
-  double round_steps = 0.15;  ///< of each round of further pruning, as a share of the main run
-  double tolerance = 0.004;   ///< the share by which a smaller model's held-out loss may exceed the best
+  double handicap = 0;          ///< standard errors that are added to its held-out loss in the race
+  double round_steps = 0.15;    ///< of each round of further pruning, as a share of the main run
+  double tolerance = 0.004;     ///< the share by which a smaller model's held-out loss may exceed the best
 };
 
 /// The recipes that a default fit tries.
@@ -43,18 +43,19 @@ struct ItlvqRecipe {
   return {
       // For most tables.
       {},
-      // A few features decide, at thresholds, and the labels are noisy.
+      // A few features decide, at thresholds.
       {.size = 0.6,
        .steps = 1000,
        .evenness = 0.8,
-       .mixing_rank = 9,
+       .mixing_rank = 12,
        .white_noise = 0.12,
        .shaped_noise = 0.1,
-       .compactness = 0.14,
+       .compactness = 0.11,
        .gate_penalty = 3,
        .mixing_penalty = 15,
        .bend_penalty = 0.7,
-       .prototype_rate = 0.056},
+       .prototype_rate = 0.04,
+       .handicap = 0.4},
       // The features move together, and their differences decide.
       {.size = 0.25,
        .steps = 600,
@@ -65,7 +66,8 @@ struct ItlvqRecipe {
        .shaped_noise = 0.14,
        .gate_penalty = 1.5,
        .gate_rate = 0.012,
-       .bend_rate = 0},
+       .bend_rate = 0,
+       .handicap = 0.4},
       // Fine detail, as nearest neighbours find it.
       {.size = 2,
        .surplus = 2,
@@ -80,20 +82,34 @@ struct ItlvqRecipe {
        .prototype_rate = 0.008,
        .gate_rate = 0.002,
        .bend_rate = 0,
-       .own_sigma_rate = 0.01},
-      // Too few rows for more than about the classes' means.
-      {.size = 0.08,
+       .own_sigma_rate = 0.01,
+       .handicap = 1.5},
+      // Flat borders, as logistic regression draws them.
+      {.size = 0.05,
        .surplus = 1,
        .steps = 300,
        .sharpness = 3,
        .mixing_rank = 0,
-       .white_noise = 0.14,
+       .white_noise = 0.09,
        .shaped_noise = 0,
-       .compactness = 1.1,
+       .compactness = 0.015,
        .gate_penalty = 0,
        .gate_rate = 0.0005,
        .bend_rate = 0,
-       .bias_rate = 0.005,
+       .own_sigma_rate = 0},
+      // Too few rows for more than the classes' means.
+      {.size = 0.05,
+       .surplus = 1,
+       .steps = 200,
+       .sharpness = 3,
+       .evenness = 0,
+       .mixing_rank = 0,
+       .shaped_noise = 0,
+       .compactness = 6,
+       .gate_penalty = 0,
+       .gate_rate = 0,
+       .bend_rate = 0,
+       .bias_rate = 0.003,
        .own_sigma_rate = 0},
   };
 }

@@ -47,9 +47,9 @@ class Selection {
         trials[recipe][fold].emplace(trial(recipe, fold));
       });
       for (auto& [loss, recipe] : leaders) {
-        loss = (totals[to_size(recipe)] += trials[to_size(recipe)][fold]->path.back().second).loss();
+        const HeldOutSums& total = totals[to_size(recipe)] += trials[to_size(recipe)][fold]->path.back().second;
         // Short runs on a sample favour the simpler recipes more than all rows will.
-        if (recipe > 0 && !setup_.is_small()) loss *= 1 + setup_.recipes[to_size(recipe)].handicap;
+        loss = total.loss() + (setup_.is_small() ? 1 : 5) * setup_.recipes[to_size(recipe)].handicap * total.error();
       }
       std::sort(leaders.begin(), leaders.end());
       const HeldOutSums& best = totals[to_size(leaders[0].second)];
@@ -87,20 +87,18 @@ class Selection {
     }
   }
 
-  /// The same, but while the largest size is clearly the best, the recipe tries a larger one.
+  /// The same, but while the largest size is the best, the recipe tries a larger one.
   SizeChoice grow_and_descend(Trials<Scalar> trials, std::size_t recipe) {
     constexpr double growth = 2.5;
     while (true) {
       SizeChoice choice = descend(trials);
       const HeldOutSums& sums = choice.sums();
-      const bool wants_more = setup_.options().start_prototypes == 0 && choice.chosen == 0 && choice.path.size() > 1 &&
-                              choice.path[1].second.loss() > sums.loss() + sums.error();
-      if (!wants_more) return choice;
+      if (setup_.options().start_prototypes > 0 || choice.chosen > 0 || choice.path.size() == 1) return choice;
       const double size = setup_.recipes[recipe].size;
       setup_.recipes[recipe].size *= growth;
       const bool can_grow = setup_.plan(recipe, *setup_.surveyed(), 1).size > choice.size();
       if (can_grow) complete(trials, recipe, 0);
-      if (can_grow && summed(trials, 0).second.loss() < sums.loss() - sums.error()) continue;
+      if (can_grow && summed(trials, 0).second.loss() < sums.loss() - sums.error() / 3) continue;
       setup_.recipes[recipe].size = size;
       return choice;
     }
