@@ -1,6 +1,7 @@
 #include "report.hpp"
 
 #include <algorithm>
+#include <array>
 #include <format>
 #include <ranges>
 
@@ -100,14 +101,10 @@ Grid trait_grid(const Reading& reading, const vq::Profile& profile) {
   return grid;
 }
 
-Markup card(const Model& model, const Groups& groups, Index group) {
+Markup card(const Model& model, const Data& data, const Markup& name, const vq::Profile& profile) {
   constexpr std::size_t most_cells = 30;
-  const Data& data = groups.data;
-  const vq::Profile& profile = groups.profiles[to_size(group)];
-  const bool has_colour = model.label.empty() || model.map() != nullptr;
-  const std::string title =
-      std::format("{}: {}, {}", groups.name(group), counted(profile.rows, "row"), percent(profile.share, 1));
-  Markup content = element("h3", (has_colour ? html::dot(group) : Markup()) + html::text(title));
+  Markup content =
+      element("h3", name + html::text(": " + counted(profile.rows, "row") + ", " + percent(profile.share, 1)));
   if (!model.label.empty()) content += class_rates(model, data, profile);
   const Grid traits = trait_grid(data.reading, profile);
   content += traits.size() > 1 ? html::grid(traits) : element("p", "No column sets these rows apart.");
@@ -124,11 +121,36 @@ Markup card_section(const Model& model, const Groups& groups) {
   constexpr std::size_t most_cards = 120;
   const std::vector<Index> order = groups.by_size();
   Markup cards;
-  for (const Index group : order | std::views::take(most_cards)) cards += card(model, groups, group);
+  const bool has_colours = model.label.empty() || model.map() != nullptr;
+  for (const Index group : order | std::views::take(most_cards)) {
+    const Markup name = (has_colours ? html::dot(group) : Markup()) + html::text(groups.name(group));
+    cards += card(model, groups.data, name, groups.profiles[to_size(group)]);
+  }
   std::string lead = "Each card tells of the rows that its " + groups.noun + " stands for, the largest group first. " +
                      "Numbers are medians, or the middle half of the rows; levels and gaps are shares of the rows.";
   if (order.size() > most_cards) lead += std::format(" These are the largest {} of {}.", most_cards, order.size());
   return html::section("The " + groups.noun + 's', lead, element("div", cards, "cards"));
+}
+
+/// A rare class may be the likeliest for no row, and its prototypes then stand for hardly any. This shows where it is.
+Markup band_section(const Model& model, const Data& data) {
+  constexpr std::array names{"the highest tenth", "between", "the lower half"};
+  const Label rare = rarest_class(data);
+  const vq::Vector<float> p = model.predict_proba(data.table).col(model.classes()[0] == rare ? 0 : 1);
+  std::vector<float> sorted(p.begin(), p.end());
+  std::ranges::sort(sorted);
+  const float high = sorted[sorted.size() * 9 / 10];
+  const float middle = sorted[sorted.size() / 2];
+  std::vector<int> bands;
+  for (const float probability : p) bands.push_back(probability < middle ? 2 : probability < high ? 1 : 0);
+  Markup cards;
+  for (const auto& [name, profile] :
+       std::views::zip(names, vq::profiles(data.table, bands, std::ssize(names), data.y))) {
+    if (profile.rows > 0) cards += card(model, data, html::text(name), profile);
+  }
+  const std::string subject = in_quotes(model.names[to_size(rare)]);
+  return html::section("Where to find " + subject, "The training rows, ranked by their probability of " + subject + '.',
+                       element("div", cards, "cards"));
 }
 
 Markup cluster_section(const Outcome& outcome, const Groups& groups) {
@@ -177,6 +199,7 @@ std::string report_page(const std::string& title, const Outcome& outcome, const 
   if (outcome.trial) body += score_section(model, *outcome.trial, groups.data);
   if (model.classifier() != nullptr) {
     body += column_sections(model, groups.data);
+    if (model.classes().size() == 2) body += band_section(model, groups.data);
   } else if (model.map() != nullptr) {
     body += html::section("The map",
                           "Each row lies in the unit that is most like it, and like units are neighbours. Lines are "

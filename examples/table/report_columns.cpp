@@ -42,9 +42,16 @@ html::Markup curve(const Model& model, const Data& data, const vq::Column& colum
   const vq::Column values = usual_numbers(column);
   const vq::Matrix<double> p = vq::column_effect(*model.classifier(), data.table, values);
   const double highest = p(Eigen::seqN(0, p.rows()), shown).maxCoeff();
-  vq::svg::Plot plot({.y_label = "%", .y_range = {0, std::min(100.0, 1 + 115 * highest)}, .width = 250, .height = 150});
   vq::Matrix<double> line(p.rows(), 2);
   for (Index i = 0; i < p.rows(); ++i) line(i, 0) = axis_value(model.reading, column.name(), values.number(i));
+  // A long tail would press all other values against the axis.
+  const bool logarithmic = line(0, 0) > 0 && line(p.rows() - 1, 0) > 20 * line(p.rows() / 2, 0);
+  if (logarithmic) line.col(0) = line.col(0).array().log10();
+  vq::svg::Plot plot({.x_label = logarithmic ? "as a power of ten" : "",
+                      .y_label = "%",
+                      .y_range = {0, std::min(100.0, 1 + 115 * highest)},
+                      .width = 250,
+                      .height = 150});
   for (const Index j : shown) {
     line.col(1) = 100 * p.col(j);
     plot.line(line, {.colour = vq::svg::palette(model.classes()[to_size(j)])});
