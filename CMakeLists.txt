@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(protovq VERSION 0.4.0 LANGUAGES CXX
+project(protovq VERSION 0.5.0 LANGUAGES CXX
         DESCRIPTION "Learning with prototypes: ITLVQ, k-means, self-organising maps and LVQ")
 
 option(PROTOVQ_BUILD_TESTS "Build the tests and offer the benchmarks" ${PROJECT_IS_TOP_LEVEL})

@@ -36,7 +36,7 @@ int main(int argc, char** argv) try {
   for (const vq::ItlvqSize& size : path) budget = size.loss <= limit ? size.prototypes : budget;
   const auto model = vq::Itlvq<float>({.max_prototypes = budget, .seed = seed}).fit(train.X, train.y).model;
 
-  vq::svg::Plot losses({.title = "One run", .x_label = "prototypes", .y_label = "training loss"});
+  vq::svg::Plot losses({.title = "One run", .x_label = "prototypes", .y_label = "held-out loss"});
   losses.line(curve).points(curve, {.size = 3});
   vq::svg::Plot board({.title = std::format("A budget of {}", budget), .width = 270, .equal_scale = true});
   board.regions(model).points(train.X, train.y, 1).prototypes(model.prototypes(), model.prototype_labels());

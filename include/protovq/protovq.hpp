@@ -1,6 +1,7 @@
 // The whole library, except mpi.hpp.
 #pragma once
 
+#include <protovq/check_compiler.hpp>
 #include <protovq/core/progress_bar.hpp>
 #include <protovq/evaluation/choose_clusters.hpp>
 #include <protovq/evaluation/cluster_scores.hpp>

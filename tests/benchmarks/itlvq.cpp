@@ -8,15 +8,19 @@ namespace itlvq_benchmark {
 
 namespace vq = protovq;
 
-vq::ItlvqOptions options_of(const bench::Job& job) {
+vq::ItlvqOptions options_of(const bench::Job& job, vq::Index features) {
   const auto seed = job.number<std::uint64_t>("seed");
   if (job.name() == "paper") return vq::ItlvqOptions::paper_on_mnist(seed);
   const auto budget = job.number<vq::Index>("budget");
   if (job.name() != "epochs") return {.max_prototypes = budget, .seed = seed};
+  // The steps that the PyTorch side takes: straight curves, and a diagonal metric for wide data.
+  const vq::ItlvqRecipe plain{.evenness = 0, .mixing_rank = features > 100 ? 0 : double(features), .bend_rate = 0};
   return {.start_prototypes = budget,
           .epochs = job.number<vq::Index>("epochs"),
           .pruning = vq::Pruning::none,
-          .seed = seed};
+          .seed = seed,
+          .hold_out = false,
+          .recipes = {plain}};
 }
 
 template <class Scalar, class Function, class Layout>
@@ -28,7 +32,7 @@ void run(const bench::Job& job) {
   std::vector<Clock::time_point> ends;
   const auto fit = [&] {
     const auto note_end = [&](const vq::Progress&) { ends.push_back(Clock::now()); };
-    return vq::Itlvq<Scalar, Function>(options_of(job)).fit(x, y, {.observer = note_end}).model;
+    return vq::Itlvq<Scalar, Function>(options_of(job, x.cols())).fit(x, y, {.observer = note_end}).model;
   };
   const bool times_prediction = job.name().starts_with("predict");
   const auto model = times_prediction ? fit() : job.time(fit);

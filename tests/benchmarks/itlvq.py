@@ -71,7 +71,7 @@ def numpy_recursion(data, iterations=100, count=40, sigma=15, epsilon=0.03):
 
 
 def torch_epochs(data, count, epochs, batch=256):
-    """The default's steps without pruning: noise, a learned metric, σ_k, compactness, Adam, the class table."""
+    """ITLVQ's steps without curves or pruning: noise, a learned metric, σ_k, compactness, Adam, the class table."""
     import torch
 
     samples, labels = torch.from_numpy(StandardScaler().fit_transform(data[0])), torch.from_numpy(data[1])

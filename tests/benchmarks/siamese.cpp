@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
   }
 
   const vq::Itlvq<float, vq::Embedding<float>> learner(
-      {.epochs = 1, .batch_size = 128, .sigma = 1, .pruning = vq::Pruning::none},
+      {.epochs = 1, .batch_size = 128, .sigma = 1, .pruning = vq::Pruning::none, .hold_out = false},
       vq::Embedding<float>(vq::Network<float>({shape(0), shape(1), shape(2)}, layers)));
   const vq::ItlvqPrototypes<float> start{job.matrix("prototypes"), job.matrix<double>("class_table")};
   const auto fit = [&] { return learner.fit(samples, labels, start).model; };

@@ -23,7 +23,7 @@ one_line() {
   [[ $(grep -c 'error:' log) == 1 ]] || fail "${*:2} gives more than one error"
 }
 
-echo '#include <protovq/kernels/simd/pack.hpp>' >include.cpp
+echo '#include <protovq/protovq.hpp>' >include.cpp
 one_line 'needs C++23' -std=c++17
 one_line 'needs C++23' -std=c++20
 one_line 'needs GCC 16 or Clang 22' -std=c++23 -U__GNUC__ -D__GNUC__=15 -U__clang_major__ -D__clang_major__=21

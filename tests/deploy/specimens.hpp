@@ -27,6 +27,15 @@ vq::Matrix<Scalar> prototypes() {
   return test::uniform_rows<Scalar>(size, features, 1);
 }
 
+/// Rows of length 1, exactly.
+template <class Scalar>
+vq::Matrix<Scalar> unit_prototypes() {
+  vq::Matrix<Scalar> rows = vq::Matrix<Scalar>::Constant(size, features, 0.5);
+  for (Index k = 0; k < size; ++k) rows(k, k % features) = 0;
+  rows(features, 1) = -0.5;
+  return rows;
+}
+
 template <class Scalar>
 vq::LabelledCodebook<Scalar> labelled() {
   constexpr vq::Label lowest = std::numeric_limits<vq::Label>::min();
@@ -124,6 +133,8 @@ void for_each_exportable(const Visit& visit) {
   using Metric = vq::LearnedMetric<Scalar>;
   visit("codebook", vq::Codebook<Scalar>(prototypes<Scalar>()));
   visit("lattice_map", lattice_map<Scalar>());
+  visit("cosine_codebook",
+        vq::Codebook<Scalar>(unit_prototypes<Scalar>(), vq::Metric::cosine));  // since format version 3
   visit("labelled_codebook", labelled<Scalar>());
   visit("itlvq_gaussian", classifier<Scalar>(vq::Gaussian<Scalar>()));
   visit("itlvq_diagonal", classifier<Scalar>(metric(Metric::diagonal(), 1)));

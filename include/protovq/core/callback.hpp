@@ -4,6 +4,8 @@
 #include <memory>
 #include <type_traits>
 
+#include <protovq/check_compiler.hpp>
+
 namespace protovq {
 
 /// A reference to a callable, which must outlive it. A function that takes one is compiled once for all its callers,

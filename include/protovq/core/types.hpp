@@ -7,6 +7,8 @@
 
 #include <Eigen/Core>
 
+#include <protovq/check_compiler.hpp>
+
 namespace protovq {
 
 using Index = std::ptrdiff_t;

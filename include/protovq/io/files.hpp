@@ -9,6 +9,8 @@
 #include <string>
 #include <system_error>
 
+#include <protovq/check_compiler.hpp>
+
 #ifdef _WIN32
 #include <io.h>
 #else

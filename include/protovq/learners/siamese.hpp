@@ -41,7 +41,8 @@ Itlvq<Scalar, Embedding<Scalar>> siamese(const SiameseOptions& options = {}) {
        .theta = competing ? 0.2 : ItlvqOptions().theta,
        .start_table_noise = competing ? 0.5 : 0,
        .seed = options.seed,
-       .threads = options.threads},
+       .threads = options.threads,
+       .hold_out = false},
       Embedding<Scalar>(Network<Scalar>(options.shape, options.layers), Jitter(options.shape, options.jitter)));
 }
 

@@ -12,6 +12,8 @@
 #include <string>
 #include <thread>
 
+#include <protovq/check_compiler.hpp>
+
 #ifdef __linux__
 #include <pthread.h>
 #include <sched.h>

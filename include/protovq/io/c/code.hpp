@@ -4,6 +4,8 @@
 
 #include <string_view>
 
+#include <protovq/check_compiler.hpp>
+
 namespace protovq::detail::c_code {
 
 inline constexpr std::string_view opening = R"(/* A model exported by protovq. Do not edit. */

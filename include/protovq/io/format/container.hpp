@@ -13,6 +13,8 @@
 #include <string_view>
 #include <utility>
 
+#include <protovq/check_compiler.hpp>
+
 namespace protovq {
 
 /// Why a file could not be loaded.

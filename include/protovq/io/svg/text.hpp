@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include <protovq/check_compiler.hpp>
+
 namespace protovq::detail {
 
 /// A length in pixels, to two decimals and whatever the locale.

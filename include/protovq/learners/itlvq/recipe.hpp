@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include <protovq/check_compiler.hpp>
+
 namespace protovq {
 
 /// One way to train with Adam. Sizes enter relative to a table of 1,000 rows and 16 features. Penalties are weighed
