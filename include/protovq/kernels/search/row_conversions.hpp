@@ -14,7 +14,7 @@ namespace protovq::kernels {
 struct WidenRows {
   template <int Bytes, class Narrow, class Scalar>
   PROTOVQ_INLINE static void run(Strided<Narrow> from, Size count, Size features, Scalar* to) {
-    constexpr Size lanes = 16;  // the compiler vectorises a fixed count, if it cannot overlap with the target
+    constexpr Size lanes = Bytes;  // the compiler vectorises a fixed count that cannot overlap the target
     for (Size i = 0; i < count; ++i, to += features) {
       Size j = 0;
       for (; from.column_stride == 1 && j + lanes <= features; j += lanes) {
