@@ -41,8 +41,7 @@ int main(int argc, char** argv) try {
   vq::svg::Plot board({.title = std::format("A budget of {}", budget), .width = 270, .equal_scale = true});
   board.regions(model).points(train.X, train.y, 1).prototypes(model.prototypes(), model.prototype_labels());
   support::save(vq::svg::side_by_side({losses.picture(), board.picture()}), "choose_budget.svg");
-  std::println("accuracy={:g} prototypes={}", support::accuracy(model.predict(test.X), test.y),
-               model.prototypes().rows());
+  std::println("accuracy={:g} prototypes={}", vq::accuracy(test.y, model.predict(test.X)), model.prototypes().rows());
   return 0;
 } catch (const std::exception& error) {
   return support::fail(error);

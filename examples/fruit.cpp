@@ -68,11 +68,10 @@ int main(int argc, char** argv) try {
   std::vector<vq::Label> best;
   best.reserve(test.y.size());
   for (const auto& row : test.X.rowwise()) best.push_back(bayes(row[0], row[1]));
-  const double accuracy = support::accuracy(tuned.predict(test.X), test.y);
-  const double bayes_accuracy = support::accuracy(best, test.y);
+  const double accuracy = vq::accuracy(test.y, tuned.predict(test.X));
+  const double bayes_accuracy = vq::accuracy(test.y, best);
   std::println("map_accuracy={:g} accuracy={:g} bayes_accuracy={:g} gap={:g}",
-               support::accuracy(labelled.predict(test.X), test.y), accuracy, bayes_accuracy,
-               bayes_accuracy - accuracy);
+               vq::accuracy(test.y, labelled.predict(test.X)), accuracy, bayes_accuracy, bayes_accuracy - accuracy);
   return 0;
 } catch (const std::exception& error) {
   return support::fail(error);

@@ -62,7 +62,7 @@ void evaluate(const Learner& learner, const support::Split<float>& data) {
   for (const vq::Label label : model.prototype_labels()) sheet.captions.push_back(std::to_string(label));
   support::save(vq::svg::images(model.prototypes(), sheet), "mnist.svg");
   if constexpr (std::same_as<Learner, vq::Itlvq<float, vq::Embedding<float>>>) draw_explanations(model, data.test);
-  std::println("accuracy={:g} prototypes={} seconds={:g}", support::accuracy(model.predict(data.test.X), data.test.y),
+  std::println("accuracy={:g} prototypes={} seconds={:g}", vq::accuracy(data.test.y, model.predict(data.test.X)),
                model.prototypes().rows(), training.count());
 }
 

@@ -25,7 +25,7 @@ Outcome experiment(const std::string& setting, double first_beta, double theta, 
       vq::ItlvqOptions::paper({.beta = vq::Schedule::linear(first_beta, 5), .theta = theta, .seed = seed});
   const auto [model, report] = vq::Itlvq<float, vq::Gaussian<float>>(options).fit(train.X, train.y);
 
-  const double accuracy = support::accuracy(model.predict(test.X), test.y);
+  const double accuracy = vq::accuracy(test.y, model.predict(test.X));
   const vq::Index prototypes = model.prototypes().rows();
   const std::string title = std::format("{}: {} prototypes", setting, prototypes);
   std::println("{}, test accuracy {:g}%", title, 100 * accuracy);

@@ -1,7 +1,6 @@
 // The shape in which the examples, tests and benchmarks hold their data.
 #pragma once
 
-#include <cstddef>
 #include <vector>
 
 #include <Eigen/Core>
@@ -28,13 +27,5 @@ struct Split {
   Labelled<Scalar> train;
   Labelled<Scalar> test;
 };
-
-/// The fraction of `predicted` that equals `truth`.
-template <class Predicted>
-double accuracy(const Predicted& predicted, const std::vector<int>& truth) {
-  std::size_t right = 0;
-  for (std::size_t i = 0; i < truth.size(); ++i) right += predicted[i] == truth[i] ? 1U : 0U;
-  return static_cast<double>(right) / static_cast<double>(truth.size());
-}
 
 }  // namespace support

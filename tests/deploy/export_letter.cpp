@@ -5,6 +5,7 @@
 #include <iostream>
 #include <string>
 
+#include <protovq/evaluation/scores.hpp>
 #include <protovq/io/c_export.hpp>
 #include <protovq/learners/itlvq.hpp>
 
@@ -26,5 +27,5 @@ int main(int argc, char** argv) {
     rows << test.y[i] << ' ' << predicted[i] << ' ' << test.X.row(static_cast<vq::Index>(i)) << '\n';
   }
   std::cout << "seed " << argv[3] << ": " << model.prototypes().rows() << " prototypes, the library has "
-            << 100 * support::accuracy(predicted, test.y) << "%\n";
+            << 100 * vq::accuracy(test.y, predicted) << "%\n";
 }

@@ -23,7 +23,7 @@ class Tangent final : public detail::Trainable<Scalar> {
   Index rank() const { return rank_; }
 
   RepresentationTraits traits() const override {
-    return {.parameter_rate = 0.05 / std::sqrt(double(std::max<Index>(bases().cols(), 1))),
+    return {.parameter_rate = 0.09 / std::sqrt(double(std::max<Index>(bases().cols(), 1))),
             .sigma_pace = 4,
             .start_per_class = 10,  // each costs as much as its many vectors
             .rows_per_prototype =

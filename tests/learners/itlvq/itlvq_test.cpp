@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include <protovq/evaluation/scores.hpp>
 #include <protovq/learners/itlvq.hpp>
 #include <protovq/models/metric_views.hpp>
 #include <protovq/representations/tangent.hpp>
@@ -19,7 +20,6 @@
 namespace itlvq_test {
 
 using namespace protovq;
-using support::accuracy;
 using support::two_moons;
 using test::contains;
 using test::max_difference;
@@ -60,7 +60,7 @@ TEST_CASE("two moons come out as in the paper, over 40 seeds") {
     const auto options = ItlvqOptions::paper(
         {.beta = Schedule::linear(compressed ? 0.1 : 1, 5), .theta = compressed ? 0.5 : 0.3, .seed = seed});
     const auto model = PaperItlvq(options).fit(train.X, train.y).model;
-    accuracies.push_back(accuracy(model.predict(held_out.X), held_out.y));
+    accuracies.push_back(accuracy(held_out.y, model.predict(held_out.X)));
     sizes.push_back(static_cast<double>(model.prototypes().rows()));
   }
   INFO("median size " << median(sizes) << ", worst accuracy " << std::ranges::min(accuracies));
@@ -115,7 +115,7 @@ TEST_CASE("a class that a small beta merges into another gets a prototype back")
   start.prototypes.col(0) << -3, 6, 60, 70;
   start.class_table << 0.5, 0.49, 0.01, 0.01, 0.01, 0.98, 0.01, 0.01, 0.98, 0.01, 0.01, 0.98;
   const auto model = PaperItlvq(ItlvqOptions::paper({.sigma = 0.5, .epsilon = 0.1})).fit(data.X, data.y, start).model;
-  CHECK(accuracy(model.predict(data.X), data.y) > 0.98);
+  CHECK(accuracy(data.y, model.predict(data.X)) > 0.98);
 }
 
 TEST_CASE("ITLVQ keeps to its budget, also when it is stopped at once") {
@@ -136,7 +136,7 @@ TEST_CASE("the defaults do not depend on the features' units") {
     data->X.col(1) *= 1e-3F;
   }
   const auto model = Itlvq<float>().fit(train.X, train.y).model;
-  CHECK(accuracy(model.predict(held_out.X), held_out.y) > 0.99);
+  CHECK(accuracy(held_out.y, model.predict(held_out.X)) > 0.99);
   CHECK(model.prototypes().rows() <= 12);
   CHECK((model.prototypes().col(0).array() - 3e7F).abs().maxCoeff() < 6e6F);
   CHECK(model.prototypes().col(1).cwiseAbs().maxCoeff() < 4e-3F);
@@ -150,7 +150,7 @@ TEST_CASE("the defaults find a class that another surrounds") {
   };
   const auto train = sample(1);
   const auto held_out = sample(2);
-  CHECK(accuracy(Itlvq<float>().fit(train.X, train.y).model.predict(held_out.X), held_out.y) > 0.93);
+  CHECK(accuracy(held_out.y, Itlvq<float>().fit(train.X, train.y).model.predict(held_out.X)) > 0.93);
 }
 
 /// Normal features; the class is the sign of the product of the first two.
@@ -166,7 +166,7 @@ support::Labelled<float> quadrants(int rows, std::uint64_t seed) {
 template <class Model>
 double accuracy_on_quadrants(const Model& model) {
   const auto held_out = quadrants(2000, 99);
-  return accuracy(model.predict(held_out.X), held_out.y);
+  return accuracy(held_out.y, model.predict(held_out.X));
 }
 
 TEST_CASE("stray values do not wipe out their feature") {
@@ -192,7 +192,7 @@ TEST_CASE("a code for missing values is held back in prediction as in training, 
   farther.col(5) *= 1000;
   CHECK(model.predict_proba(coded) == model.predict_proba(farther));
   CHECK(project(model, coded) == project(model, farther));
-  CHECK(accuracy(model.predict(coded), std::vector(held_out.y.begin(), held_out.y.begin() + 30)) > 0.75);
+  CHECK(accuracy(std::vector(held_out.y.begin(), held_out.y.begin() + 30), model.predict(coded)) > 0.75);
 }
 
 TEST_CASE("a run that is stopped early meets its budget with the prototypes that stand for the most") {
@@ -217,7 +217,7 @@ TEST_CASE("a run that is stopped early meets its budget with the prototypes that
 TEST_CASE("far values that mark a class are no strays") {
   const auto train = blobs({990, 10}, {0, 1000}, 3, 1);
   const auto model = Itlvq<float>().fit(train.X, train.y).model;
-  CHECK(accuracy(model.predict(train.X), train.y) == 1);
+  CHECK(accuracy(train.y, model.predict(train.X)) == 1);
   CHECK(model.prototypes().col(0).maxCoeff() > 500);
 }
 
@@ -248,7 +248,7 @@ TEST_CASE("flags that say nothing do not drown the features that do") {
   };
   const auto train = sample(1);
   const auto held_out = sample(2);
-  CHECK(accuracy(Itlvq<float>().fit(train.X, train.y).model.predict(held_out.X), held_out.y) > 0.88);
+  CHECK(accuracy(held_out.y, Itlvq<float>().fit(train.X, train.y).model.predict(held_out.X)) > 0.88);
 }
 
 TEST_CASE("rows that occur many times are not blurred by noise") {
@@ -258,7 +258,7 @@ TEST_CASE("rows that occur many times are not blurred by noise") {
     x(i, 0) = static_cast<float>(i % 10);
     y.push_back(static_cast<int>(i % 2));
   }
-  CHECK(accuracy(Itlvq<float>().fit(x, y).model.predict(x), y) == 1);
+  CHECK(accuracy(y, Itlvq<float>().fit(x, y).model.predict(x)) == 1);
 }
 
 TEST_CASE("class weights shift the boundary") {
@@ -325,7 +325,7 @@ TEST_CASE("a plain struct is a representation, and without a gradient its protot
   const auto data = two_moons(200, 0.1, 1);
   const ItlvqOptions options{.epochs = 30, .recipes = {{}}};
   const auto model = Itlvq<float, CityBlock>(options).fit(data.X, data.y).model;
-  CHECK(accuracy(model.predict(data.X), data.y) > 0.9);
+  CHECK(accuracy(data.y, model.predict(data.X)) > 0.9);
   CHECK((data.X.rowwise() - model.prototypes().row(0)).rowwise().norm().minCoeff() < 1e-5);
   CHECK_THROWS_WITH((Itlvq<float, CityBlock>(options, {.most_columns = 1}).fit(data.X, data.y)),
                     contains("distances gave") && contains(" x 1 "));
@@ -362,7 +362,7 @@ TEST_CASE("one tangent prototype covers a line") {
     data.X.row(i) +=
         static_cast<float>(i % 300 - 150) / 50 * Eigen::RowVector4f(1, 1, i < 300 ? 1 : -1, i < 300 ? 1 : -1);
   const auto model = Itlvq<float, Tangent<float>>({.max_prototypes = 2}).fit(data.X, data.y).model;
-  CHECK(accuracy(model.predict(data.X), data.y) > 0.95);
+  CHECK(accuracy(data.y, model.predict(data.X)) > 0.95);
   CHECK(model.representation().parameters().panel().row(1).norm() == near(1, 1e-5));
 }
 
@@ -416,7 +416,7 @@ TEST_CASE("Letter needs only a budget, and its probabilities are calibrated") {
   SKIP_WITHOUT_DATA();
   const auto [train, held_out] = support::load_letter<float>(test::data_dir() / "letter.csv");
   const auto model = Itlvq<float>({.max_prototypes = 260}).fit(train.X, train.y).model;
-  const double right = accuracy(model.predict(held_out.X), held_out.y);
+  const double right = accuracy(held_out.y, model.predict(held_out.X));
   CHECK(right > 0.965);
   CHECK(model.predict_proba(held_out.X).rowwise().maxCoeff().mean() == near(right, 0.02));
 }

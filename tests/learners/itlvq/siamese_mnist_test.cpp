@@ -1,3 +1,4 @@
+#include <protovq/evaluation/scores.hpp>
 #include <protovq/learners/siamese.hpp>
 
 #include "../../../examples/support/idx.hpp"
@@ -11,7 +12,7 @@ TEST_CASE("The paper's Siamese network learns digits from a small part of MNIST"
   const support::Labelled<float> train = all.slice(0, 4000);
   const support::Labelled<float> held_out = all.slice(50'000, 1000);
   const auto [model, report] = protovq::siamese<float>({.epochs = 3}).fit(train.X, train.y);
-  CHECK(support::accuracy(model.predict(held_out.X), held_out.y) > 0.92);
+  CHECK(protovq::accuracy(held_out.y, model.predict(held_out.X)) > 0.92);
   CHECK(report.settings.start_prototypes == 100);
   CHECK(model.prototypes().rows() <= 15);
 }
@@ -33,8 +34,8 @@ TEST_CASE("An embedding with no options keeps its class table sharp while the ne
     const auto model = fit({.epochs = 15, .seed = seed});
     const auto at_beta_one = fit({.epochs = 15, .beta = protovq::Schedule::constant(1), .seed = seed});
     CHECK(model.class_table().rowwise().maxCoeff().mean() > 0.98);
-    gain += support::accuracy(model.predict(held_out.X), held_out.y) -
-            support::accuracy(at_beta_one.predict(held_out.X), held_out.y);
+    gain += protovq::accuracy(held_out.y, model.predict(held_out.X)) -
+            protovq::accuracy(held_out.y, at_beta_one.predict(held_out.X));
   }
   CHECK(gain / seeds > 0.02);
 }
