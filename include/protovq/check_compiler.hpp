@@ -1,5 +1,5 @@
-// Gives an older compiler, standard or standard library one clear line. Each is a missing file, since the compiler would
-// carry on after an #error and bury it under hundreds more.
+// Gives an older compiler, standard or standard library one clear line. Each is a missing file, since the compiler
+// would carry on after an #error and bury it under hundreds more.
 #pragma once
 
 #if defined(__clang__) ? __clang_major__ < 22 : defined(__GNUC__) && __GNUC__ < 16
