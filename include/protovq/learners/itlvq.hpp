@@ -40,7 +40,7 @@ class Itlvq : public FitsTables {
     return fit(Dataset<Scalar>(x, std::move(y), arguments.weights), start, arguments.observer);
   }
 
-  /// Goes on from a model of the same classes. Its curves stay as they are.
+  /// Goes on from a model of the same classes. Its curves stay as they are, and no rows are held out.
   [[nodiscard]] Result fit(const Samples<Scalar>& x, Labels y, const Model& start,
                            const FitArguments& arguments = {}) const {
     return fit(Dataset<Scalar>(x, std::move(y), arguments.weights), start, arguments.observer);
@@ -69,6 +69,9 @@ class Itlvq : public FitsTables {
     data.require_labels();
     data.ranks().together([&] {
       detail::check_width(data.cols(), start.features());
+      detail::require(options_.start_prototypes == 0 || options_.start_prototypes == start.size(),
+                      "start_prototypes is ", options_.start_prototypes, " but the model to start from has ",
+                      start.size());
       detail::require(start.classes() == data.labels().classes(), "y has ", data.labels().class_count(),
                       " classes, which are not the ", start.classes().size(), " of the model to start from");
     });
@@ -87,6 +90,7 @@ class Itlvq : public FitsTables {
     const auto row = [](const Vector<Scalar>& values) { return padded_copy(Samples<Scalar>(values).transposed()); };
     Start start{detail::AnyTrainable<Scalar>(Held(model.representation())), model.prototypes(),
                 Samples<double>(model.class_table()).copy()};
+    start.representation->anchor();
     start.model.emplace(detail::ItlvqState<Scalar>{.representation = start.representation,
                                                    .space = model.space(),
                                                    .prototypes = padded_copy<Scalar>(model.points()),

@@ -76,8 +76,10 @@ class LearnedMetric final : public detail::Trainable<Scalar> {
       for (Index r = 0; r < rows; ++r) values(r, j) = rows == features ? r == j : Scalar(start.random.uniform() - 0.5);
     }
     for (Index r = 0; r < rows; ++r) detail::orthonormalise(values, 0, r, 1e-3);
-    start_ = values;
+    anchor();
   }
+
+  void anchor() override { start_ = this->parameters(); }
 
   void prepare(In prototypes, Workers& workers) override {
     const PaddedMatrix<Scalar>& values = this->parameters();
@@ -127,7 +129,6 @@ class LearnedMetric final : public detail::Trainable<Scalar> {
   }
 
   void penalise(double strength, Gradient& gradient) const override {
-    if (start_.empty()) return;
     combine(2 * strength, this->parameters().flat(), 1, gradient.parameters.flat());
     combine(-2 * strength, start_.flat(), 1, gradient.parameters.flat());
   }

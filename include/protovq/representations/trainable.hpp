@@ -107,6 +107,8 @@ class Trainable {
 
   /// Shapes and fills what is learned.
   virtual void initialise(const RepresentationStart<Scalar>& /*start*/) {}
+  /// Makes the present parameters the start that `penalise` draws them to.
+  virtual void anchor() {}
   /// Rebuilds caches after any change to the prototypes or parameters; rejects parameters that do not fit.
   virtual void prepare(In prototypes, Workers& workers) = 0;
   /// Sets distances(i, k) to the distance from sample i to prototype k.

@@ -299,6 +299,21 @@ TEST_CASE("what the caller sets is obeyed") {
   CHECK(!Itlvq<float>({.hold_out = false}).fit(data.X, data.y).report.held_out);
 }
 
+TEST_CASE("folds of different sizes give one path") {
+  const auto data = two_moons(562, 0.2, 1);
+  const auto path =
+      Itlvq<float>({.max_prototypes = 10, .start_prototypes = 300, .recipes = {{}}}).fit(data.X, data.y).report.path;
+  CHECK(path.front().prototypes == 300);
+  CHECK(std::ranges::all_of(path, [](const ItlvqSize& size) { return size.loss > 0 && size.loss < 0.7; }));
+}
+
+TEST_CASE("a row with very many copies is never held out") {
+  auto data = quadrants(400, 1);
+  data.X.bottomRows(240).rowwise() = data.X.row(0).eval();
+  std::fill(data.y.begin() + 160, data.y.end(), data.y[0]);
+  CHECK(Itlvq<float>({.epochs = 2}).fit(data.X, data.y).report.held_out.value().rows == 159);
+}
+
 TEST_CASE("ITLVQ goes on from its own model") {
   const auto train = quadrants(600, 1);
   const auto first = Itlvq<float>().fit(train.X, train.y).model;
@@ -307,6 +322,8 @@ TEST_CASE("ITLVQ goes on from its own model") {
   CHECK(report.settings.start_prototypes == first.size());
   CHECK(second.curves().values(0) == first.curves().values(0));
   CHECK(accuracy_on_quadrants(second) > 0.95);
+  CHECK((second.size() == first.size() && !report.held_out));
+  CHECK_THROWS_WITH(Itlvq<float>().fit(more.X.array() + 20, more.y, first), contains("column 0") && contains("median"));
   CHECK_THROWS_WITH(Itlvq<float>().fit(more.X, std::vector<int>(600, 5), first), contains("classes"));
 }
 

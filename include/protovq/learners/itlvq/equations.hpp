@@ -3,6 +3,7 @@
 // The lines of the paper's equation 10, on ordinary Eigen matrices. examples/equation_10.cpp chains them.
 // Samples i are rows, and so are the prototypes k of a class table. y(i, j) = p(j|xᵢ), and p_x[i] = p(xᵢ).
 
+#include <limits>
 #include <vector>
 
 #include <protovq/core/types.hpp>
@@ -27,7 +28,7 @@ template <DenseExpression A>
   return peak.array() + (a.colwise() - peak).array().exp().rowwise().sum().log();
 }
 
-/// Equation 2, in logarithms: s_k(x) = exp(-σ·d(x, w_k)) / Σ_t exp(-σ·d(x, w_t)).
+/// The representation of the paper's section 4, in logarithms: s_k(x) = exp(-σ·d(x, w_k)) / Σ_t exp(-σ·d(x, w_t)).
 template <DenseExpression D>
 [[nodiscard]] MatrixOf<D> log_representation(const D& distances, typename D::Scalar sigma) {
   const MatrixOf<D> logits = -sigma * distances;
@@ -66,11 +67,13 @@ template <DenseExpression J>
   return mass / mass.sum();
 }
 
-/// Line 3: p(j|w_k) = p(w_k, j) / p(w_k).
+/// Line 3: p(j|w_k) = p(w_k, j) / p(w_k). A prototype without mass gets equal shares.
 template <DenseExpression J>
 [[nodiscard]] MatrixOf<J> class_table(const J& joint) {
-  const VectorOf<J> mass = joint.rowwise().sum();
-  return joint.array().colwise() / mass.array();
+  MatrixOf<J> table = joint.array() + std::numeric_limits<typename J::Scalar>::min();
+  const VectorOf<J> mass = table.rowwise().sum();
+  table.array().colwise() /= mass.array();
+  return table;
 }
 
 /// Equation 8, for any representation: ∂F/∂d(x, w_k) = β·p(x)·σ·(q_k - s_k(x)).
@@ -101,7 +104,8 @@ template <DenseExpression W, DenseExpression P>
 /// By how much F/β would rise without each prototype: Σ_x p(x)·log((1 - s_k) / (1 - q_k)). The default prunes by it.
 template <DenseExpression S, DenseExpression Q, DenseExpression W>
 [[nodiscard]] VectorOf<S> worth(const S& log_s, const Q& q, const W& p_x) {
-  return ((-log_s.array().exp()).log1p() - (-q.array()).log1p()).matrix().transpose() * p_x;
+  constexpr auto least = std::numeric_limits<typename S::Scalar>::epsilon();  // a share may be 1 to rounding
+  return ((1 - log_s.array().exp()).max(least) / (1 - q.array()).max(least)).log().matrix().transpose() * p_x;
 }
 
 }  // namespace protovq::itlvq

@@ -78,7 +78,8 @@ ItlvqOutcome<Scalar> fit_itlvq(const Dataset<Scalar>& data, const ItlvqOptions& 
     calibration.apply(last.state, rows.class_rates);
     report.held_out = scores;
   }
-  if (holds_out) match_class_rates(last.state, *setup.surveyed(), setup.all().classes);
+  if (holds_out || (given.model && setup.surveyed()))
+    match_class_rates(last.state, *setup.surveyed(), setup.all().classes);
 
   ItlvqOutcome<Scalar> outcome{std::move(last.state), std::move(report)};
   if (setup.surveyed() && !outcome.state.representation->gates().empty())

@@ -89,6 +89,13 @@ void check_options_against(const WeightedRows<Scalar>& rows, const ItlvqOptions&
   }
 }
 
+/// Rejects traits that the trainer cannot follow.
+inline void check_traits(const RepresentationTraits& traits) {
+  require_at_least("the representation's block_rows", traits.block_rows, 1);
+  require_at_least("the representation's largest_batch", traits.largest_batch, 1);
+  require_within("the representation's first_beta", traits.first_beta, 1e-6, 1e6);
+}
+
 /// Sets the sizes before and after the main run, for a data set of so many different rows.
 inline void plan_sizes(ItlvqPlan& plan, double rows, const RepresentationTraits& traits) {
   constexpr double largest_start = 1024;  // unless the budget or the classes ask for more
@@ -109,9 +116,10 @@ inline void plan_sizes(ItlvqPlan& plan, double rows, const RepresentationTraits&
   plan.size = std::min<Index>(std::lround(size), options.start_prototypes);
 }
 
-/// Sets the batch size, the steps and the rate. A `trial` takes at most that share of the default steps.
-inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationTraits& traits, bool mixes,
-                              double trial) {
+/// Sets the batch size, the steps and the rate, for so many rows, of which `distinct` are no copies. A `trial` takes at
+/// most that share of the default steps.
+inline void plan_mini_batches(ItlvqPlan& plan, Index rows, double distinct, const RepresentationTraits& traits,
+                              bool mixes, double trial) {
   ItlvqOptions& options = plan.options;
   if (options.batch_size == 0) options.batch_size = std::min<Index>(rows > 4096 ? 256 : 128, traits.largest_batch);
   options.batch_size = std::min(options.batch_size, rows);
@@ -119,7 +127,7 @@ inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationT
   const ItlvqRecipe& recipe = plan.recipe;
   const double thrift = mixes && recipe.mixing_rank > 0 ? 1 + 16 * plan.relative_width / (recipe.halving_width + 1) : 1;
   const double usual =
-      std::min(recipe.steps * std::pow(std::max(plan.relative_rows(), 0.4), recipe.growth), 40'000.0) / thrift;
+      std::min(recipe.steps * std::pow(std::max(distinct / 1000, 0.4), recipe.growth), 40'000.0) / thrift;
   if (options.epochs == 0) options.epochs = std::max<Index>(1, std::lround(usual / steps_per_epoch));
   const double steps = static_cast<double>(options.epochs) * steps_per_epoch;
   plan.steps = std::max<Index>(std::llround(std::ceil(trial > 0 ? std::min(steps, trial * usual) : steps)), 1);
@@ -134,8 +142,8 @@ inline void plan_mini_batches(ItlvqPlan& plan, Index rows, const RepresentationT
   plan.noise = options.regularisation * std::sqrt(room);
 }
 
-/// The main run on `rows`, of which the share `distinct` are no copies. Its sizes are those for `sized_for` different
-/// rows, so that a trial on most of the rows measures the sizes that all of them will get.
+/// The main run on `rows`, of which the share `distinct` are no copies. Its sizes and steps are those for
+/// `sized_for`, so that the trials on all folds pass the same sizes as the last run.
 template <Real Scalar>
 ItlvqPlan make_plan(const WeightedRows<Scalar>& rows, double distinct, const WeightedRows<Scalar>& sized_for,
                     const ItlvqOptions& given, const ItlvqRecipe& recipe, const Trainable<Scalar>& representation,
@@ -147,12 +155,14 @@ ItlvqPlan make_plan(const WeightedRows<Scalar>& rows, double distinct, const Wei
                  .distinct_rows = distinct * static_cast<double>(rows.count),
                  .relative_width = static_cast<double>(rows.data.cols()) / 16,
                  .shows_whole_path = given.start_prototypes > 0 && given.max_prototypes > 0};
-  plan_sizes(plan, distinct * static_cast<double>(sized_for.count), traits);
+  const double sized_rows = distinct * static_cast<double>(sized_for.count);
+  plan_sizes(plan, sized_rows, traits);
   ItlvqOptions& options = plan.options;
   options.beta = given.beta.value_or(Schedule::geometric(traits.first_beta, 1));
   if (plan.uses_adam()) {
     options.recipes = {recipe};
-    plan_mini_batches(plan, rows.count, traits, representation.differentiates_samples(), trial);
+    plan_mini_batches(plan, sized_for.count, sized_rows, traits, representation.differentiates_samples(), trial);
+    options.batch_size = std::min(options.batch_size, rows.count);
   } else {
     if (options.epochs == 0) options.epochs = 100;
     options.learning_rate = given.learning_rate.value_or(0.1);

@@ -34,7 +34,7 @@ struct ItlvqRecipe {
   double shared_sigma_rate = 0.0007;
   double own_sigma_rate = 0.045;
   double held_out_rows = 1200;  ///< folds are held out in turn until they have so many rows; the first recipe decides
-  double trial_steps = 0.7;     ///< of a trial, as a share of the main run
+  double trial_steps = 0.6;     ///< of a trial, as a share of the main run
   double handicap = 0;          ///< standard errors that are added to its held-out loss in the race
   double round_steps = 0.15;    ///< of each round of further pruning, as a share of the main run
   double tolerance = 0.004;     ///< the share by which a smaller model's held-out loss may exceed the best

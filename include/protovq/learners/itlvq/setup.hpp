@@ -32,13 +32,17 @@ class ItlvqSetup {
         traits_(given.representation->traits()),
         all_(data, options.class_weights) {
     check_options_against(all_, options);
-    const bool holds_out = options.hold_out && uses_adam() && options.pruning != Pruning::by_mass;
+    check_traits(traits_);
+    // A model has seen the rows that would be held out, so it keeps its size.
+    if (given.model) recipes[0].size = 1e6;
+    const bool holds_out = options.hold_out && !given.model && uses_adam() && options.pruning != Pruning::by_mass;
     const bool starts_by_itself = given.prototypes.size() > 0 || options.start == ItlvqStart::random;
     if (uses_adam() || !starts_by_itself || !options.sigma) {
       const Index rows = holds_out || traits_.is_regularised ? survey_room(data.cols()) : 1024;
       survey_.emplace(all_, std::max(rows, 2 * options.start_prototypes), mix(options.seed, 0));
       surveyed_.emplace(survey_->data(), options.class_weights);
     }
+    if (given.model && survey_) check_coverage(given.model->space.curves);
     if (!uses_adam()) features_ = feature_statistics(data, workers);
     if (holds_out) cut_folds();
     if (folds_.empty() || !traits_.is_regularised) recipes.resize(1);
@@ -102,6 +106,18 @@ class ItlvqSetup {
             [&](Index row) { return survey_->holds_out(row, fold, folds) == held; }};
   }
 
+  // A model's curves are flat beyond their knots, so it cannot learn from rows that lie mostly there.
+  void check_coverage(const FeatureCurves<Scalar>& curves) const {
+    for (Index j = 0; const Quantiles& feature : survey_->quantiles()) {
+      const double low = curves.knots()(0, j);
+      const double high = curves.knots()(curves.segments(), j);
+      require(!curves.uses(j) || (feature.centre() >= low && feature.centre() <= high), "column ", j,
+              " of X has the median ", feature.centre(), " but the model to start from knows only ", low, " to ", high,
+              "; train a new one");
+      ++j;
+    }
+  }
+
   void cut_folds() {
     double held = 0;
     for (Index fold = 0; fold < (survey_->is_whole() ? most_folds : 1) && held < recipes[0].held_out_rows; ++fold) {
@@ -153,6 +169,10 @@ class ItlvqSetup {
 
     state.representation->initialise(
         {state.prototype_panel(), state.space.curves, std::lround(planned.recipe.mixing_rank), random});
+    const Index rows_each = state.representation->traits().rows_per_prototype;
+    require(rows_each <= 0 || state.representation->parameters().rows() == rows_each * count, "the representation has ",
+            state.representation->parameters().rows(), " rows of parameters but needs ", rows_each, " for each of ",
+            count, " prototypes");
     state.prepare(workers);
     state.bias.reset(1, count);
     state.sigma.reset(1, count);

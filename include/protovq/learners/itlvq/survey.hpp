@@ -141,7 +141,10 @@ class Survey {
       const Index row = order[i].second;
       const bool repeats = i > 0 && order[i].first == order[i - 1].first;
       first_copy[to_size(row)] = repeats ? first_copy[to_size(order[i - 1].second)] : row;
-      if (!repeats) rows_of_class[to_size(data().labels()[row])].push_back(row);
+      // Holding out a row with very many copies would leave too few to train on.
+      const std::size_t most_copies = order.size() / 20 + 1;
+      const bool common = i + most_copies < order.size() && order[i + most_copies].first == order[i].first;
+      if (!repeats && !common) rows_of_class[to_size(data().labels()[row])].push_back(row);
     }
     turns_.assign(order.size(), -1);
     for (Index turn = 0; const std::vector<Index>& rows : rows_of_class) {
