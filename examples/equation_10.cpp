@@ -13,7 +13,8 @@ using Eigen::MatrixXd;
 int main() {
   const auto moons = support::two_moons(1000, 0.05, 0);
   const MatrixXd x = moons.X.cast<double>();
-  const MatrixXd y = MatrixXd::Identity(2, 2)(moons.y, Eigen::seqN(0, 2));  // p(j|x)
+  const Eigen::ArrayXd second = Eigen::VectorXi::Map(moons.y.data(), x.rows()).cast<double>();
+  const MatrixXd y = (MatrixXd(x.rows(), 2) << 1 - second, second).finished();  // p(j|x)
   const Eigen::VectorXd p_x = Eigen::VectorXd::Constant(x.rows(), 1.0 / double(x.rows()));
   const vq::ItlvqOptions::Paper paper{.beta = vq::Schedule::linear(1, 5), .theta = 0.3};
   const vq::Gaussian<double> gaussian;
@@ -31,8 +32,9 @@ int main() {
     w = itlvq::moved_prototypes(gaussian, x, w, itlvq::slopes(log_s, q, p_x, paper.sigma, beta),
                                 paper.epsilon);  // line 4
     const std::vector<vq::Index> kept = itlvq::survivors(prior, table, paper.theta);
-    w = w(kept, Eigen::seqN(0, 2)).eval();
-    table = table(kept, Eigen::seqN(0, 2)).eval();
+    const auto rows = Eigen::VectorX<vq::Index>::Map(kept.data(), std::ssize(kept));
+    w = w(rows, Eigen::seqN(0, 2)).eval();
+    table = table(rows, Eigen::seqN(0, 2)).eval();
   }
 
   const auto model =
