@@ -67,7 +67,7 @@ TEST_CASE("whitening takes out a drift that some of many features share") {
   const Eigen::VectorXf gap = points.panel().col(0) - points.panel().col(1);
   CHECK(gap.normalized().dot((own.col(0) - own.col(1)).normalized()) > 0.8);
   CHECK(gap.norm() / (own.col(0) - own.col(1)).norm() == near(1, 0.4));
-  CHECK(max_difference(space.restored(points), x) < 0.05);
+  CHECK(max_difference(space.restored(points), x) < 1e-3 * x.maxCoeff());  // undoing it magnifies float's rounding
 }
 
 TEST_CASE("curves that fall, or do not fit together, are rejected") {

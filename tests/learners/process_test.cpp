@@ -72,7 +72,9 @@ TEST_CASE("no learner starts a thread for a small job, however many it may use")
     const auto before = threads_now();
     auto most = before;
     const auto count = [&](const vq::Progress&) { most = std::max(most, threads_now()); };
-    learner.fit(data.X, data.y, {.passes = learner.is_recursion ? 10 : 100, .threads = 256}, {.observer = count});
+    // ITLVQ's default makes each pass some thirty times, in its trials.
+    const Index passes = learner.is_recursion ? 10 : learner.name.starts_with("Itlvq") ? 1 : 100;
+    learner.fit(data.X, data.y, {.passes = passes, .threads = 256}, {.observer = count});
     CHECK(most == before);
   }
 }

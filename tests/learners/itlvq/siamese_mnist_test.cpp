@@ -17,7 +17,7 @@ TEST_CASE("The paper's Siamese network learns digits from a small part of MNIST"
   CHECK(model.prototypes().rows() <= 15);
 }
 
-TEST_CASE("An embedding with no options keeps its class table sharp while the network is untrained") {
+TEST_CASE("An embedding's default beta keeps its class table sharp while the network is untrained") {
   SKIP_WITHOUT_DATA();
   const support::Labelled<float> all = support::load_mnist<float>(test::data_dir() / "mnist").train;
   const support::Labelled<float> train = all.slice(0, 1000);
@@ -31,8 +31,9 @@ TEST_CASE("An embedding with no options keeps its class table sharp while the ne
   constexpr std::uint64_t seeds = 4;
   double gain = 0;
   for (std::uint64_t seed = 0; seed < seeds; ++seed) {
-    const auto model = fit({.epochs = 15, .seed = seed});
-    const auto at_beta_one = fit({.epochs = 15, .beta = protovq::Schedule::constant(1), .seed = seed});
+    const auto model = fit({.epochs = 15, .seed = seed, .hold_out = false});
+    const auto at_beta_one =
+        fit({.epochs = 15, .beta = protovq::Schedule::constant(1), .seed = seed, .hold_out = false});
     CHECK(model.class_table().rowwise().maxCoeff().mean() > 0.98);
     gain += protovq::accuracy(held_out.y, model.predict(held_out.X)) -
             protovq::accuracy(held_out.y, at_beta_one.predict(held_out.X));

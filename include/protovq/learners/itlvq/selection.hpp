@@ -72,7 +72,9 @@ class Selection {
     while (true) {
       const double loss = choice.path.back().second.loss();
       least = std::min(least, loss);
-      if (loss <= least + first.plan().recipe.tolerance * (least + 0.4)) choice.chosen = choice.path.size() - 1;
+      // Two nats in all are what one surprising row can make.
+      const double slack = first.plan().recipe.tolerance * (least + 0.4) + 2 / double(choice.path.back().second.rows());
+      if (loss <= least + slack) choice.chosen = choice.path.size() - 1;
       if (!first.can_shrink() || loss > 1.15 * least + 0.01) return choice;
       if (trials.size() == 1) {
         trials[0]->shrink(workers_);
