@@ -4,6 +4,7 @@
 #include <map>
 #include <sstream>
 #include <string>
+#include <tuple>
 
 #include "specimens.hpp"
 
@@ -22,9 +23,9 @@ void use(T object) {
       object.learn(model.prototypes());
     }
   } else if constexpr (requires { object.classes(); }) {
-    object.predict(object.prototypes(), 1);
+    std::ignore = object.predict(object.prototypes(), 1);
   } else if constexpr (requires { object.prototypes(); }) {
-    object.assign(object.prototypes(), 1);
+    std::ignore = object.assign(object.prototypes(), 1);
   } else if (object.cost() < 1e6) {
     object.encode(vq::Matrix<Scalar>::Zero(1, object.inputs()));
   }

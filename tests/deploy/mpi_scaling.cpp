@@ -2,6 +2,7 @@
 #include <chrono>
 #include <cstdio>
 #include <thread>
+#include <tuple>
 
 #include <protovq/learners/batch_som.hpp>
 #include <protovq/learners/itlvq.hpp>
@@ -48,7 +49,7 @@ Timing timed(const Learner& learner, MPI_Comm communicator) {
   Timing timing;
   MPI_Barrier(communicator);
   const double start = MPI_Wtime();
-  learner.fit(vq::Dataset<float>(x, y, {}, counted), [&](const vq::Progress& progress) {
+  std::ignore = learner.fit(vq::Dataset<float>(x, y, {}, counted), [&](const vq::Progress& progress) {
     timing.bytes = std::exchange(bytes, 0);
     timing.objective = progress.objective;
   });

@@ -45,7 +45,7 @@ class Checks {
       action();
       check(false, "no error about " + text);
     } catch (const Error& error) {
-      check(std::string(error.what()).find(text) != std::string::npos, text + " is not in: " + error.what());
+      check(std::string(error.what()).contains(text), text + " is not in: " + error.what());
     }
   }
 

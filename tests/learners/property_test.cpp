@@ -79,7 +79,7 @@ std::string fault(const test::AnyLearner<Scalar>& learner, const Problem<Scalar>
     model = learner.fit(problem.X, problem.y, problem.settings, {.weights = problem.weights});
   } catch (const std::invalid_argument& error) {
     const std::string message = error.what();
-    const bool leaks_nan = message.find("nan") != std::string::npos && problem.X.allFinite();
+    const bool leaks_nan = message.contains("nan") && problem.X.allFinite();
     return problem.ordinary || leaks_nan || !message.starts_with("protovq: ") ? "refused: " + message : "";
   }
   if (model.prototypes.rows() == 0 || model.prototypes.cols() != problem.X.cols()) return "prototypes of a wrong shape";

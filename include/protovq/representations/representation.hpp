@@ -127,7 +127,7 @@ using AsTrainable =
 template <class Function, class Held>
 const Function& unwrapped(const Held& held) {
   if constexpr (std::same_as<Held, Function>) {
-    return held;
+    return held;  // NOLINT(bugprone-return-const-ref-from-parameter): callers pass what they own
   } else {
     return held.function;
   }

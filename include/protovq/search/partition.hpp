@@ -67,7 +67,7 @@ class Partition {
       measure(block.first, remembered_->middle_rows(block.first, std::ssize(labels), scratch), labels, scratch);
     };
     if (remembered_) {
-      const double cost = search_cost(1, points.cols()) * static_cast<double>(data_.own_rows() / std::ssize(blocks_));
+      const double cost = search_cost(1, points.cols()) * double(data_.own_rows()) / double(blocks_.size());
       data_.ranks().together([&] { workers_.for_each(std::ssize(blocks_), cost, measure_block); });
       return result;
     }

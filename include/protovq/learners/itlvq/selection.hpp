@@ -79,10 +79,11 @@ class Selection {
       if (trials.size() == 1) {
         trials[0]->shrink(workers_);
       } else {
-        workers_.for_each(std::ssize(trials), trial_cost(), [&](Index fold, int /*worker*/) {
-          Workers alone(1);
-          trials[to_size(fold)]->shrink(alone);
-        });
+        workers_.for_each(std::ssize(trials), first.plan().recipe.round_steps * trial_cost(),
+                          [&](Index fold, int /*worker*/) {
+                            Workers alone(1);
+                            trials[to_size(fold)]->shrink(alone);
+                          });
       }
       for (std::optional<ItlvqRun<Scalar>>& run : trials) run->score();
       choice.path.push_back(summed(trials, choice.path.size()));
