@@ -16,7 +16,7 @@ int main() {
   const Eigen::ArrayXd second = Eigen::VectorXi::Map(moons.y.data(), x.rows()).cast<double>();
   const MatrixXd y = (MatrixXd(x.rows(), 2) << 1 - second, second).finished();  // p(j|x)
   const Eigen::VectorXd p_x = Eigen::VectorXd::Constant(x.rows(), 1.0 / double(x.rows()));
-  const vq::ItlvqOptions::Paper paper{.beta = vq::Schedule::linear(1, 5), .theta = 0.3};
+  const vq::ItlvqOptions::Paper paper;
   const vq::Gaussian<double> gaussian;
 
   const vq::ItlvqPrototypes<double> start{x(Eigen::seqN(0, 20, 49), Eigen::seqN(0, 2)), MatrixXd::Constant(20, 2, 0.5)};
