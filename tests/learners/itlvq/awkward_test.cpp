@@ -105,14 +105,15 @@ std::vector<Kind> kinds() {
        [](Row x, Index row, Random& random) {
          const double angle = 12 * std::numbers::pi * std::sqrt(random.uniform());
          const double radius = row % 2 == 0 ? angle / 2.5 : -angle / 2.5;
-         x = 0.2F * x + Eigen::Array2f(float(radius * std::cos(angle)), float(radius * std::sin(angle)));
+         x.head<2>() =
+             0.2F * x.head<2>() + Eigen::Array2f(float(radius * std::cos(angle)), float(radius * std::sin(angle)));
          return int(row % 2);
        }},
       {"moons with flipped labels", 1000, 2, 0.93, 0.42,
        [](Row x, Index row, Random& random) {
          const double angle = std::numbers::pi * random.uniform();
          const Eigen::Array2f arc(float(std::cos(angle)), float(std::sin(angle)));
-         x = 0.15F * x + (row % 2 == 0 ? arc : Eigen::Array2f(1, 0.5F) - arc);
+         x.head<2>() = 0.15F * x.head<2>() + (row % 2 == 0 ? arc : Eigen::Array2f(1, 0.5F) - arc);
          return int(row % 2);
        },
        [](Data& data) {
