@@ -47,7 +47,7 @@ class ItlvqSetup {
     if (holds_out) cut_folds();
     if (folds_.empty() || !traits_.is_regularised) recipes.resize(1);
     shared_.resize(recipes.size());
-    workers.for_each(std::ssize(recipes), 300.0 * double(all_.count * (data.cols() + 20)),
+    workers.for_each(std::ssize(recipes), 256.0 * double((surveyed_ ? surveyed_->count : 0) * data.cols()),
                      [&](Index recipe, int /*worker*/) { prepare_recipe(to_size(recipe)); });
   }
 
