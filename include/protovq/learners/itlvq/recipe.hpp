@@ -36,6 +36,7 @@ struct ItlvqRecipe {
   double held_out_rows = 1200;  ///< folds are held out in turn until they have so many rows; the first recipe decides
   double trial_steps = 0.6;     ///< of a trial, as a share of the main run
   double handicap = 0;          ///< standard errors that are added to its held-out loss in the race
+  double most_rows = 0;         ///< with more, it is not tried; 0 for no limit
   double round_steps = 0.15;    ///< of each round of further pruning, as a share of the main run
   double tolerance = 0.004;     ///< the share by which a smaller model's held-out loss may exceed the best
 };
@@ -98,7 +99,8 @@ struct ItlvqRecipe {
        .gate_penalty = 0,
        .gate_rate = 0.0005,
        .bend_rate = 0,
-       .own_sigma_rate = 0},
+       .own_sigma_rate = 0,
+       .most_rows = 20000},
       // Too few rows for more than the classes' means.
       {.size = 0.05,
        .surplus = 1,
@@ -112,7 +114,8 @@ struct ItlvqRecipe {
        .gate_rate = 0,
        .bend_rate = 0,
        .bias_rate = 0.003,
-       .own_sigma_rate = 0},
+       .own_sigma_rate = 0,
+       .most_rows = 20000},
   };
 }
 

@@ -33,6 +33,11 @@ class ItlvqSetup {
         all_(data, options.class_weights) {
     check_options_against(all_, options);
     check_traits(traits_);
+    // Recipes for scarce rows would win on a sample, and lose on all of them.
+    const auto is_outgrown = [&](const ItlvqRecipe& recipe) {
+      return recipe.most_rows > 0 && double(all_.count) > recipe.most_rows;
+    };
+    recipes.erase(std::remove_if(recipes.begin() + 1, recipes.end(), is_outgrown), recipes.end());
     // A model has seen the rows that would be held out, so it keeps its size.
     if (given.model) recipes[0].size = 1e6;
     const bool holds_out = options.hold_out && !given.model && uses_adam() && options.pruning != Pruning::by_mass;
