@@ -133,8 +133,6 @@ void for_each_exportable(const Visit& visit) {
   using Metric = vq::LearnedMetric<Scalar>;
   visit("codebook", vq::Codebook<Scalar>(prototypes<Scalar>()));
   visit("lattice_map", lattice_map<Scalar>());
-  visit("cosine_codebook",
-        vq::Codebook<Scalar>(unit_prototypes<Scalar>(), vq::Metric::cosine));  // since format version 3
   visit("labelled_codebook", labelled<Scalar>());
   visit("itlvq_gaussian", classifier<Scalar>(vq::Gaussian<Scalar>()));
   visit("itlvq_diagonal", classifier<Scalar>(metric(Metric::diagonal(), 1)));
@@ -179,6 +177,8 @@ void for_each(const Visit& visit) {
   const std::vector<vq::Topology::Edge> edges{{0, 1}, {1, 2}, {0, 2}, {4, 5}};
   visit("graph_map", vq::Map<Scalar>({size, edges, test::uniform_rows(size, 2, 3)}, prototypes<Scalar>()));
   visit("bare_graph_map", vq::Map<Scalar>({size, edges}, prototypes<Scalar>()));
+  visit("cosine_codebook",
+        vq::Codebook<Scalar>(unit_prototypes<Scalar>(), vq::Metric::cosine));  // since format version 3
   visit("bottleneck", bottleneck<Scalar>());
   const vq::Network<Scalar> encoder = network<Scalar>({1, features}, {{2, 1, false, vq::Activation::tanh}, {3}}, 37);
   visit("itlvq_embedding", classifier<Scalar>(vq::Embedding<Scalar>(encoder)));

@@ -68,7 +68,7 @@ int main(int argc, char** argv) {
   std::string checks;
   std::string calls;
   const auto add = [&]<class Scalar>(Scalar /*type*/, int bits) {
-    specimens::for_each_exportable<Scalar>([&](const std::string& name, const auto& model) {
+    const auto add_model = [&](const std::string& name, const auto& model) {
       vq::CExportOptions options{.name = join(name, '_', vq::Codec<Scalar>::name(), bits), .bits = bits};
       if constexpr (requires { model.classes(); }) {
         options.class_names.assign(class_names.begin(), class_names.begin() + std::ssize(model.classes()));
@@ -79,7 +79,10 @@ int main(int argc, char** argv) {
       if (bits != 0) return;
       checks += table_c::checks_of<Scalar>(model, "table_" + options.name, folder, samples);
       calls += "  check_table_" + options.name + "();\n";
-    });
+    };
+    specimens::for_each_exportable<Scalar>(add_model);
+    // The saved cosine specimen is symmetric, and rounding would decide its ties.
+    add_model("cosine_codebook", vq::Codebook<Scalar>(specimens::prototypes<Scalar>(), vq::Metric::cosine));
   };
   for (const int bits : {0, 16, 8}) add(float{}, bits);
   add(double{}, 0);
